@@ -1,0 +1,39 @@
+"""The best member of a population, and the best so far."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.kernels import choose, materialize, row_count, take
+from gajax.objective import Evaluation, Population, Problem, order
+
+
+def champion(problem: Problem, population: Population) -> Population:
+    """The best member, without a row axis. With several objectives, the best value of each."""
+    evaluation = population.evaluation
+    if not problem.objective_names:
+        place = materialize(order.best_index(problem.merit(evaluation)))
+        return take(Population(population.genomes, evaluation), place)
+    columns = [
+        take(evaluation.fitness[:, i], order.best_index(problem.merit(evaluation, i)))
+        for i in range(len(problem.objective_names))
+    ]
+    least = None if evaluation.violation is None else evaluation.violation.min()
+    return Population(None, Evaluation(jnp.stack(columns), least))
+
+
+def contend(problem: Problem, holder: Population, scored: Population) -> tuple[Population, Array]:
+    """The better of `holder` and the best of `scored`, and whether that is a new one."""
+    if row_count(scored) == 0:
+        return holder, jnp.asarray(False)
+    rival = champion(problem, scored)
+    wins = jnp.stack(
+        [
+            order.beats(problem.merit(rival.evaluation, i), problem.merit(holder.evaluation, i))
+            for i in range(len(problem.maximizes))
+        ]
+    )
+    if not problem.objective_names:
+        return choose(wins[0], rival, holder), wins[0]
+    fitness = jnp.where(wins, rival.evaluation.fitness, holder.evaluation.fitness)
+    violation = choose(wins.any(), rival.evaluation.violation, holder.evaluation.violation)
+    return Population(None, Evaluation(fitness, violation)), wins.any()

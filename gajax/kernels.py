@@ -1,0 +1,139 @@
+"""Array primitives, written in the form that XLA compiles well."""
+
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+Tree = TypeVar("Tree")
+
+WORD = 32
+_BARRIER_STOPS_CPU_FUSION = jax.__version_info__ >= (0, 12)
+
+
+def materialize(tree: Tree) -> Tree:
+    """Return `tree`, computed once and stored.
+
+    Left alone, XLA fuses a producer into each consumer and repeats it for every gene.
+    """
+    if _BARRIER_STOPS_CPU_FUSION or jax.default_backend() != "cpu":
+        return lax.optimization_barrier(tree)
+    # Older CPU compilers fuse through a barrier, but not through a loop that never runs.
+    never = lax.optimization_barrier(False)
+    return lax.while_loop(
+        lambda carry: carry[0],
+        lambda carry: (False, jax.tree.map(jnp.zeros_like, carry[1])),
+        (never, tree),
+    )[1]
+
+
+@jax.custom_batching.custom_vmap
+def anywhere(flag: Array) -> Array:
+    """Whether `flag` holds in any run of a `vmap`.
+
+    A loop or branch on this stays a real one under `vmap`, in place of a masked copy of its
+    state. Its body must leave alone the runs whose own flag is false.
+    """
+    return flag
+
+
+@anywhere.def_vmap
+def _any_run(size: int, batched: Any, flags: Array) -> tuple[Array, bool]:
+    return anywhere(flags.any(axis=0)), False
+
+
+def take(tree: Tree, indices: Array) -> Tree:
+    """Index the first axis of each leaf. The indices must be in range."""
+    return jax.tree.map(
+        lambda leaf: jnp.asarray(leaf)
+        .at[indices]
+        .get(mode="promise_in_bounds", wrap_negative_indices=False),
+        tree,
+    )
+
+
+def take_in_rows(rows: Array, indices: Array) -> Array:
+    """`rows[i, indices[i, j]]`. The indices must be in range."""
+    return jax.vmap(take)(rows, indices)
+
+
+def put_in_rows(rows: Array, indices: Array, values: Array) -> Array:
+    """Set `rows[i, indices[i, j]]`. Indices in range must differ; the others are dropped."""
+    return jax.vmap(
+        lambda row, at, new: row.at[at].set(new, mode="drop", wrap_negative_indices=False)
+    )(rows, indices, values)
+
+
+def choose(flags: Array, chosen: Tree, otherwise: Tree) -> Tree:
+    """`where` over two trees, with `flags` aligned to the leading axes of each leaf."""
+    return jax.tree.map(
+        lambda a, b: jnp.where(jnp.expand_dims(flags, range(flags.ndim, jnp.ndim(a))), a, b),
+        chosen,
+        otherwise,
+    )
+
+
+def join(*trees: Tree) -> Tree:
+    """Concatenate the leaves of like trees along their first axis."""
+    return jax.tree.map(lambda *leaves: jnp.concatenate(leaves), *trees)
+
+
+def row_count(tree: Any) -> int:
+    """The length of the leaves' first axis."""
+    return len(jax.tree.leaves(tree)[0])
+
+
+def places(length: int) -> Array:
+    """The positions `0 .. length - 1` as a row, to compare with a column of cut points."""
+    return jnp.arange(length, dtype=jnp.int32)[None]
+
+
+def running_total(values: Array) -> Array:
+    """The cumulative sum of a vector of whole numbers."""
+    block = 16
+    if len(values) % block or len(values) > 1024:
+        return jnp.cumsum(values, dtype=values.dtype)
+
+    # Two triangular sums vectorise, and are five times faster than `cumsum` at these sizes.
+    def triangular(rows: Array, diagonal: int) -> Array:
+        triangle = jnp.tri(rows.shape[1], k=diagonal, dtype=bool)[None]
+        return materialize(jnp.where(triangle, rows[:, None], 0).sum(2, dtype=values.dtype))
+
+    within = triangular(values.reshape(-1, block), 0)
+    return (within + triangular(within[None, :, -1], -1).T).ravel()
+
+
+def word_count(bits: int) -> int:
+    """How many 32-bit words hold `bits` bits."""
+    return -(-bits // WORD)
+
+
+def pack(bits: Array) -> Array:
+    """Pack the last axis into words, the first bit lowest. Spare bits are zero."""
+    *lead, length = bits.shape
+    words = word_count(length)
+    padded = jnp.pad(bits, [(0, 0)] * len(lead) + [(0, words * WORD - length)])
+    grouped = padded.astype(jnp.uint32).reshape(*lead, words, WORD)
+    shifts = lax.broadcasted_iota(jnp.uint32, grouped.shape, grouped.ndim - 1)
+    return (grouped << shifts).sum(-1, dtype=jnp.uint32)
+
+
+def unpack(words: Array, length: int) -> Array:
+    """The first `length` bits of the words on the last axis."""
+    width = min(length, WORD)
+    shifts = lax.broadcasted_iota(jnp.uint32, (*words.shape, width), words.ndim)
+    bits = (words[..., None] >> shifts & 1).astype(bool)
+    return bits.reshape(*words.shape[:-1], words.shape[-1] * width)[..., :length]
+
+
+def bits_from(start: Array, length: int) -> Array:
+    """Packed masks of `length` bits, each set from its `start` on, spare bits included."""
+    offsets = start[:, None] - WORD * places(word_count(length))
+    # XLA defines a shift by 32 or more as zero.
+    return ~jnp.uint32(0) << jnp.maximum(offsets, 0).astype(jnp.uint32)
+
+
+def count_bits(words: Array) -> Array:
+    """The number of set bits along the last axis."""
+    return lax.population_count(words).astype(jnp.int32).sum(-1, dtype=jnp.int32)

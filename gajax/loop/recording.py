@@ -1,0 +1,229 @@
+"""What a run notes as it goes, for `record=`. Recording never changes a run."""
+
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.kernels import join, materialize, row_count, take
+from gajax.loop.snapshot import Snapshot
+from gajax.objective import Population as Members
+from gajax.objective import order
+from gajax.settings import Function, Settings, fields
+
+__all__ = [
+    "Best",
+    "BestSoFar",
+    "Custom",
+    "Diversity",
+    "Evaluations",
+    "Fitness",
+    "HallOfFame",
+    "Mean",
+    "Parents",
+    "Population",
+    "Recorder",
+    "Spread",
+    "Worst",
+]
+
+
+class Recorder(Settings):
+    """Notes an array, or a dict of arrays, in generation 0 and then `every` so many.
+
+    The values go to `result.history[name]`. A plain function of a `Snapshot` also serves.
+    """
+
+    every: int = fields.count(1, kw_only=True)
+
+    holds_genomes: ClassVar[bool] = False
+    """Whether the values are stored genomes with one leading axis, for the result to decode."""
+
+    @property
+    def name(self) -> str:
+        """The key in the history: the class's name in snake case."""
+        return "".join(f"_{c.lower()}" if c.isupper() else c for c in type(self).__name__)[1:]
+
+    def __call__(self, snapshot: Snapshot) -> Any:
+        """The value to note."""
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(snapshot)")
+
+
+class Best(Recorder):
+    """The best fitness of each generation. Always recorded."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        return snapshot.leader.evaluation.fitness
+
+
+class Mean(Recorder):
+    """The mean of each generation's finite fitness values, or else its best. Always recorded."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        best = snapshot.leader.evaluation.fitness
+        mean, count = _finite_mean(snapshot.fitness)
+        return jnp.where(count > 0, mean, best.astype(mean.dtype))
+
+
+class Spread(Recorder):
+    """The standard deviation of each generation's finite fitness values."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        mean = _finite_mean(snapshot.fitness)[0]
+        return jnp.sqrt(_finite_mean((snapshot.fitness.astype(mean.dtype) - mean[None]) ** 2)[0])
+
+
+class Worst(Recorder):
+    """The worst fitness of each generation, NaN aside."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        low, high = jnp.nanmin(snapshot.fitness, 0), jnp.nanmax(snapshot.fitness, 0)
+        return jnp.where(jnp.reshape(jnp.array(snapshot.problem.maximizes), low.shape), low, high)
+
+
+class BestSoFar(Recorder):
+    """The best fitness up to each generation."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        return snapshot.best_fitness
+
+
+class Evaluations(Recorder):
+    """How many genomes had been scored by each generation, as float32."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        return snapshot.evaluations
+
+
+class Diversity(Recorder):
+    """The members' mean distance from the best one: 0 if all are equal, at most 1."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        return snapshot.diversity
+
+
+class Fitness(Recorder):
+    """Every member's fitness."""
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        return snapshot.fitness
+
+
+class Population(Recorder):
+    """Every member's genome.
+
+    >>> record = gx.recording.Population(every=5)
+    >>> result = gx.run(gx.problems.onemax(8), seed=0, generations=10, record=record)
+    >>> result.history["population"].shape
+    (3, 100, 8)
+    """
+
+    holds_genomes = True
+
+    def __call__(self, snapshot: Snapshot) -> Any:
+        return snapshot.state.population.genomes
+
+
+class Parents(Recorder):
+    """Each member's two parents, as places in the generation before: a genealogy.
+
+    A member that lived on, or was bred without crossover, names one place twice. Founders have -1.
+    """
+
+    def __call__(self, snapshot: Snapshot) -> Array:
+        return snapshot.state.population.parents
+
+
+class Custom(Recorder):
+    """A user's function of a `Snapshot`, under its own name or `label`.
+
+    >>> ones = gx.recording.Custom(lambda run: run.genomes.mean(axis=0), label="ones", every=2)
+    >>> gx.run(gx.problems.onemax(8), seed=0, generations=4, record=ones).history["ones"].shape
+    (3, 8)
+    """
+
+    function: Function = fields.function()
+    label: str | None = fields.field(lambda text, _: str(text), "static", None)
+
+    @property
+    def name(self) -> str:
+        return self.label or self.function.name.replace("<lambda>", "custom")
+
+    def __call__(self, snapshot: Snapshot) -> Any:
+        return jax.tree.map(jnp.asarray, self.function(snapshot))
+
+
+class HallOfFame(Settings):
+    """The `size` best different genomes that were ever in the population: `result.hall_of_fame`."""
+
+    size: int = fields.count(10, high=10_000)
+
+    def update(self, hall: Members | None, snapshot: Snapshot) -> Members:
+        """The hall after this generation. Its `scores` say which places are filled."""
+        population, problem = snapshot.state.population, snapshot.problem
+        members = Members(population.genomes, population.evaluation)
+        members = members._replace(scores=jnp.ones(row_count(members), bool))
+        if hall is None:
+            hall = take(members, jnp.zeros(self.size, jnp.int32))
+            hall = hall._replace(scores=jnp.zeros(self.size, bool))
+        pool = materialize(join(hall, members))
+        merit = problem.merit(pool.evaluation)
+
+        def admit_next(left: Array, _: None) -> tuple[Array, tuple[Array, Array]]:
+            place = order.best_index(merit, left)
+            same = [
+                (leaf == leaf[place][None]).reshape(len(leaf), -1).all(1)
+                for leaf in jax.tree.leaves(pool.genomes)
+            ]
+            return left & ~jnp.stack(same).all(0), (place, left.any())
+
+        _, (places, filled) = jax.lax.scan(admit_next, pool.scores, length=self.size)
+        return take(pool, places)._replace(scores=filled)
+
+
+_BY_NAME = {kind().name: kind for kind in (Best, Mean, Spread, Worst, BestSoFar, Evaluations)}
+_BY_NAME |= {kind().name: kind for kind in (Diversity, Fitness, Population, Parents)}
+
+
+def as_recorders(value: Any, name: str) -> tuple[Any, ...]:
+    """Accept recorders, their names or plain functions: one, a list, or a dict by label."""
+    if isinstance(value, dict):
+        value = [Custom(function, label) for label, function in value.items()]
+    items = value if isinstance(value, list | tuple) else [value]
+    return tuple(_as_recorder(item, name) for item in items)
+
+
+def _as_recorder(value: Any, name: str) -> Recorder | HallOfFame:
+    if isinstance(value, Recorder | HallOfFame):
+        return value
+    if isinstance(value, str) and value in _BY_NAME:
+        return _BY_NAME[value]()
+    if callable(value) and not isinstance(value, Settings | type):
+        return Custom(value)
+    raise ValueError(f"{name} takes recorders, functions or {list(_BY_NAME)}; got {value!r}")
+
+
+def _finite_mean(values: Array) -> tuple[Array, Array]:
+    """The mean along the first axis of the finite values, and how many there are."""
+    dtype = jnp.float64 if values.dtype.itemsize == 8 else jnp.float32
+    if not jnp.issubdtype(values.dtype, jnp.floating):
+        return _exact_mean(order.ascending(values), dtype), jnp.asarray(len(values))
+    finite = jnp.isfinite(values)
+    count = finite.sum(0, dtype=jnp.int32)
+    shrink = 2.0 ** -len(values).bit_length()  # Exact, and the sum then cannot overflow.
+    total = jnp.where(finite, values.astype(dtype) * shrink, 0).sum(0)
+    return total / (jnp.maximum(count, 1).astype(dtype) * shrink), count
+
+
+def _exact_mean(values: Array, dtype: Any) -> Array:
+    """Summed as whole numbers, so that the order of the sum, and so the batch, cannot matter."""
+    size = len(values)
+    quotient, remainder = jnp.divmod(values, size)
+    if size > 46_340:  # The remainders' sum could wrap, so carry it in blocks.
+        blocks = [(0, -size % 512)] + [(0, 0)] * (values.ndim - 1)
+        rests = jnp.pad(remainder.astype(jnp.uint32), blocks).reshape(-1, 512, *values.shape[1:])
+        remainder = rests.sum(1, dtype=jnp.uint32).astype(dtype)
+    whole, rest = quotient.sum(0, dtype=values.dtype), remainder.sum(0, dtype=remainder.dtype)
+    carried, rest = jnp.divmod(rest, size)
+    return (whole + carried.astype(whole.dtype)).astype(dtype) + rest.astype(dtype) / size

@@ -1,0 +1,79 @@
+"""What stop rules and recorders see of a run."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.algorithms import Algorithm, State, counters
+from gajax.algorithms.base import reported_best
+from gajax.algorithms.champions import champion
+from gajax.kernels import take
+from gajax.objective import Population, Problem, order
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One run, just after a generation. Its values are traced; what is not read costs nothing."""
+
+    problem: Problem
+    algorithm: Algorithm
+    state: State
+
+    @property
+    def generation(self) -> Array:
+        """The generation's number. The first population is 0."""
+        return self.state.generation
+
+    @property
+    def genomes(self) -> Any:
+        """The population, as the fitness function sees it, with a row for each member."""
+        return self.problem.space.decode(self.state.population.genomes)
+
+    @property
+    def fitness(self) -> Array:
+        """The members' raw fitness."""
+        return self.state.population.evaluation.fitness
+
+    @property
+    def best_fitness(self) -> Array:
+        """The best fitness so far."""
+        return self._best.evaluation.fitness
+
+    @property
+    def best_genome(self) -> Any:
+        """The best genome so far."""
+        genomes = self.problem.space.decode(jax.tree.map(lambda x: x[None], self._best.genomes))
+        return jax.tree.map(lambda leaf: leaf[0], genomes)
+
+    @property
+    def evaluations(self) -> Array:
+        """How many genomes have been scored, as float32."""
+        return counters.as_float(self.state.evaluation_count)
+
+    @property
+    def stagnation(self) -> Array:
+        """How many generations have passed since the best fitness improved."""
+        return self.state.generation - self.state.best_generation
+
+    @property
+    def diversity(self) -> Array:
+        """The members' mean distance from the best one: 0 if all are equal, at most 1."""
+        population = self.state.population
+        centre = self.leader.genomes
+        if centre is None:
+            centre = take(population.genomes, order.best_index((population.scores,)))
+        centre = jax.tree.map(lambda leaf: leaf[None], centre)
+        return jnp.mean(self.problem.space.distance(population.genomes, centre))
+
+    @cached_property
+    def leader(self) -> Population:
+        """This generation's best member, in stored form."""
+        return champion(self.problem, self.state.population)
+
+    @cached_property
+    def _best(self) -> Population:
+        return reported_best(self.state, self.problem)

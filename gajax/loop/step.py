@@ -1,0 +1,94 @@
+"""One generation of a job. `evolve` scans it; the runner takes it in chunks."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from gajax.algorithms import Brood, State
+from gajax.kernels import choose
+from gajax.loop.job import Job
+from gajax.loop.snapshot import Snapshot
+from gajax.objective import Evaluation
+from gajax.settings.schedules import at_generation
+
+Records = dict[str, Any]
+
+
+class Run(NamedTuple):
+    """What the loop carries for one run."""
+
+    state: State
+    rule_met: Array
+    """The number, from 1, of the stop rule that ended the run, or 0."""
+    hall_of_fame: Any = None
+    leader: Any = None
+    """The last generation's best member, kept when older scores no longer hold."""
+
+
+def unborn(job: Job, key: Array) -> Run:
+    """A run before its first population."""
+    return Run(job.algorithm.init(key, job.problem), jnp.int32(0))
+
+
+def is_running(job: Job, run: Run) -> Any:
+    """Whether the run has another generation to go."""
+    return (run.rule_met == 0) & (run.state.generation < job.generations)
+
+
+def step(job: Job, run: Run) -> tuple[Run, Records]:
+    """The run after one more generation, and what the recorders say of it."""
+    state = run.state
+    brood = propose(job, run)
+    key = job.algorithm.scoring_key(state)
+    return conclude(job, run, brood, job.problem.score(key, brood.genomes, state.generation + 1))
+
+
+def propose(job: Job, run: Run) -> Brood:
+    """The genomes that the next generation needs scored."""
+    initial = job.first_genomes() if run.state.population is None else None
+    return job.algorithm.propose(run.state, job.problem, initial)
+
+
+def conclude(job: Job, run: Run, brood: Brood, evaluation: Evaluation) -> tuple[Run, Records]:
+    """The rest of `step`, once the brood is scored. A run that has stopped stays as it is."""
+    state = job.algorithm.accept(run.state, job.problem, brood, evaluation)
+    snapshot = Snapshot(job.problem, job.algorithm, state)
+    records = {name: recorder(snapshot) for name, recorder in job.recorders.items()}
+    hall = job.hall_of_fame and job.hall_of_fame.update(run.hall_of_fame, snapshot)
+    rule_met = jnp.int32(0)
+    for number, rule in reversed(list(enumerate(job.stop_rules, 1))):
+        rule_met = jnp.where(at_generation(rule, state.generation)(snapshot), number, rule_met)
+    leader = snapshot.leader if job.problem.changing else None
+    after = Run(state.without_lineage(), rule_met, hall, leader)
+    if job.stop_rules and run.state.population is not None:
+        after = choose(is_running(job, run), after, run)
+    return after, records
+
+
+def empty_pages(job: Job, records: Records, steps: int) -> Records:
+    """Room for what the recorders note within `steps` generations."""
+    return {
+        name: jax.tree.map(
+            lambda leaf, rows=-(-steps // recorder.every): jnp.zeros((rows, *leaf.shape), leaf.dtype),
+            records[name],
+        )
+        for name, recorder in job.recorders.items()
+    }
+
+
+def write(job: Job, pages: Records, records: Records, index: Array, generation: Array) -> Records:
+    """`pages` with the records of `generation`, which was step `index` of those that they cover."""
+
+    def put(every: int, page: Array, value: Array) -> Array:
+        # Any `every` steps in a row hold one generation that is due, wherever a run began.
+        row = index // every
+        if every > 1:
+            value = jnp.where(generation % every == 0, value, page[row])
+        return lax.dynamic_update_index_in_dim(page, value, row, 0)
+
+    return {
+        name: jax.tree.map(lambda *pair, k=recorder.every: put(k, *pair), pages[name], records[name])
+        for name, recorder in job.recorders.items()
+    }

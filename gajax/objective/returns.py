@@ -1,0 +1,61 @@
+"""Turn what a user's function returned for one genome into arrays, or say what is wrong."""
+
+import functools
+import operator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+
+def as_number(value: Any, source: str, xp: Any = jnp) -> Array:
+    """One real number. Shape `(1,)` and a tuple of one count as that."""
+    number = _as_array(value, source, "one number", xp)
+    if number.size != 1:
+        raise ValueError(
+            f"{source} must return one number for a genome; got shape {number.shape}. Declare "
+            "several objectives with objectives=, or terms to add up with parts=True."
+        )
+    return number.reshape(())
+
+
+def as_objectives(value: Any, names: tuple[str, ...], source: str, xp: Any = jnp) -> Array:
+    """A dict of the named objectives, as a vector in the order of `names`."""
+    if not isinstance(value, dict) or value.keys() != set(names):
+        got = f"the names {list(value)}" if isinstance(value, dict) else type(value).__name__
+        raise ValueError(f"{source} must return a dict with the names {list(names)}; got {got}")
+    with jax.numpy_dtype_promotion("standard"):
+        return xp.stack([as_number(value[name], f"{source}[{name!r}]", xp) for name in names])
+
+
+def as_parts(value: Any, source: str, xp: Any = jnp) -> tuple[Array, Any]:
+    """The sum of some terms, and the terms: a vector, or a dict of numbers."""
+    if not isinstance(value, dict):
+        terms = _as_array(value, source, "a vector or a dict of numbers", xp).ravel()
+        return terms.sum(), terms
+    parts = {name: as_number(part, f"{source}[{name!r}]", xp) for name, part in value.items()}
+    with jax.numpy_dtype_promotion("standard"):
+        return functools.reduce(operator.add, parts.values(), 0), parts  # type: ignore[arg-type]
+
+
+def as_violation(value: Any, source: str, xp: Any = jnp) -> Array:
+    """The total by which values that should be at most zero exceed it. NaN is infinite."""
+    values = jax.tree.leaves(value) or [None]
+    arrays = [_as_array(one, source, "numbers that are at most 0 if met", xp) for one in values]
+    if any(array.dtype == bool for array in arrays):
+        raise TypeError(
+            f"{source} must return numbers that are at most 0 if met, such as weight - limit; "
+            "got True or False"
+        )
+    total = sum(xp.maximum(array, 0).astype(xp.float32).sum() for array in arrays)
+    return xp.where(xp.isnan(total), xp.inf, total)
+
+
+def _as_array(value: Any, source: str, wanted: str, xp: Any) -> Array:
+    if value is not None and not isinstance(value, dict | str | bytes):
+        array = xp.asarray(value)
+        if array.dtype.kind in "biufV":
+            # The cast drops a weak type, which would otherwise change inside a loop.
+            return array.astype(array.dtype)
+    raise TypeError(f"{source} must return {wanted}; got {value!r}")

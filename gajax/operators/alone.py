@@ -1,0 +1,70 @@
+"""Run an operator on single genomes, outside a GA and perhaps with no space given."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.operators.base import Operator
+from gajax.settings import fields
+from gajax.spaces import ArraySpace, Bits, Permutation, Reals, as_space
+from gajax.spaces.base import Stored
+from gajax.spaces.bits import PackedSpace
+
+
+class Unbounded(ArraySpace):
+    """The space of an array about which only its shape is known."""
+
+    shape: tuple[int, ...] = fields.shape()
+
+    @property
+    def genome_shape(self) -> tuple[int, ...]:
+        return self.shape
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        """There are none."""
+        raise TypeError("With these settings the operator needs the genes' bounds: pass space=")
+
+    def clip(self, stored: Array) -> Array:
+        """Nothing is out of bounds."""
+        return stored
+
+    def genes(self, stored: Array) -> Array:
+        return self._shaped(stored)
+
+    def from_genes(self, genes: Any) -> Array:
+        return self._flat(genes)
+
+    def mend(self, genes: Any, parents: Array) -> Array:
+        return self._flat(genes)
+
+
+def on_genomes(
+    operator: Operator,
+    act: Callable[[Any, Any, Stored], Stored],
+    genomes: list[Any],
+    space: Any,
+) -> list[Any]:
+    """Store `genomes` as one batch, `act(operator, space, batch)` on it, and give genomes back."""
+    if space is not None:
+        space = as_space(space, "space")
+        batch = jax.tree.map(lambda *rows: jnp.stack(rows), *genomes)
+        made = space.genes(act(operator.for_space(space), space, space.from_genes(batch)))
+        return [jax.tree.map(lambda leaf, i=i: leaf[i], made) for i in range(len(genomes))]
+
+    arrays = jnp.stack([jnp.asarray(genome) for genome in genomes])
+    shape = arrays.shape[1:]
+    if operator.suits == (Permutation,):
+        # Any distinct labels will do, such as a textbook's 1 to 9.
+        labels = jnp.sort(arrays[0].ravel())
+        space = Permutation(len(labels), shape=shape)
+        made = act(operator, space, space.from_genes(jnp.searchsorted(labels, arrays)))
+        return list(labels[space.genes(made)])
+    if operator.suits == (Reals,) and not jnp.issubdtype(arrays.dtype, jnp.floating):
+        arrays = arrays.astype(jnp.float32)
+    implied = Bits if operator.suits == (PackedSpace,) or arrays.dtype == bool else Unbounded
+    space = implied(shape)
+    return list(space.genes(act(operator, space, space.from_genes(arrays))).astype(arrays.dtype))

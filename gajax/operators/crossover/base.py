@@ -1,0 +1,77 @@
+"""The contract of crossover."""
+
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import choose, join, materialize, row_count, take
+from gajax.operators.alone import on_genomes
+from gajax.operators.base import Operator
+from gajax.settings import Function, fields
+from gajax.spaces.base import Stored
+
+
+class Crossover(Operator):
+    """Crosses a pair with `probability`, and otherwise copies it.
+
+    A built-in subclass defines `draw` and `apply`. A user's defines `__call__(key, a, b)`.
+    """
+
+    probability: float = fields.probability(0.9, kw_only=True)
+
+    siblings_share_a_plan: ClassVar[bool] = True
+    """If so, the second child is the first child's recipe with the parents exchanged."""
+
+    def __call__(self, key: Array, a: Any, b: Any, space: Any = None) -> tuple[Any, Any]:
+        """The two children of genomes `a` and `b`."""
+        if type(self).apply is Crossover.apply and type(self).cross is Crossover.cross:
+            raise NotImplementedError(f"{type(self).__name__} must define __call__(key, a, b)")
+
+        def act(operator: Crossover, space: Any, pair: Stored) -> Stored:
+            return operator.cross(key, space, pair, take(pair, jnp.array([1, 0])))
+
+        first, second = on_genomes(self, act, [a, b], space)
+        return first, second
+
+    def draw(self, key: Array, space: Any, count: int) -> Any:
+        """`count` plans, as arrays with a row each."""
+        return jax.random.key_data(randomness.split(key, count))
+
+    def apply(self, plan: Any, space: Any, genomes: Stored, mates: Stored) -> Stored:
+        """A child for each row of `genomes`, `mates` and `plan`."""
+        pairs = row_count(genomes) // 2
+        a, b = (jax.tree.map(lambda leaf: leaf[:pairs], space.genes(g)) for g in (genomes, mates))
+        keys = jax.random.wrap_key_data(plan[:pairs], impl="threefry2x32")
+        children = jax.vmap(self)(keys, a, b)
+        if not isinstance(children, tuple | list) or len(children) != 2:
+            raise TypeError(f"The crossover {self} must return two children, as (c, d)")
+        return space.mend(join(*children), genomes)
+
+    def cross(self, key: Array, space: Any, genomes: Stored, mates: Stored) -> Stored:
+        """Children for a batch in which row `i` and row `i + pairs` are each other's mates."""
+        pairs = row_count(genomes) // 2
+        whether, how = randomness.split(key)
+        crossed = randomness.bernoulli(whether, self.probability, (pairs,))
+        if self.siblings_share_a_plan:
+            plan = self.draw(how, space, pairs)
+            plan = join(plan, plan)
+        else:
+            plan = self.draw(how, space, 2 * pairs)
+        crossed, plan = materialize((join(crossed, crossed), plan))
+        return choose(crossed, self.apply(plan, space, genomes, mates), genomes)
+
+    @classmethod
+    def from_function(cls, function: Any, name: str) -> "Crossover":
+        return PlainCrossover(function, probability=1)
+
+
+class PlainCrossover(Crossover):
+    """A user's `(key, a, b) -> (c, d)`."""
+
+    function: Function = fields.function()
+
+    def __call__(self, key: Array, a: Any, b: Any, space: Any = None) -> tuple[Any, Any]:
+        return self.function(key, a, b)

@@ -1,0 +1,39 @@
+"""Order crossover."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.kernels import places
+from gajax.operators.crossover.base import Crossover
+from gajax.operators.crossover.filling import fill_in_order
+from gajax.operators.segments import segment, within
+from gajax.settings import fields
+from gajax.spaces import Permutation
+
+
+class Order(Crossover):
+    """Order crossover, OX (Davis, 1985).
+
+    A child keeps a stretch of one parent in place. From the end of that stretch, wrapping round,
+    it takes the missing items in the order in which the other parent has them from there on.
+
+    >>> c, d = gx.crossover.Order()(jax.random.key(0), jnp.arange(5), jnp.arange(5)[::-1])
+    >>> sorted(c.tolist())
+    [0, 1, 2, 3, 4]
+    """
+
+    suits = (Permutation,)
+    probability: float = fields.probability(0.9)
+
+    def draw(self, key: Array, space: Any, count: int) -> tuple[Array, Array]:
+        """The `start` and `stop` of each kept stretch."""
+        return segment(key, space.length, count)
+
+    def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array, mates: Array) -> Array:
+        start, stop = plan
+        length = space.length
+        after_stop = places(length) - stop[:, None]
+        turn = jnp.where(after_stop < 0, after_stop + length, after_stop)
+        return fill_in_order(genomes, mates, within(start, stop, length), turn, read_from=stop)

@@ -1,0 +1,65 @@
+"""The contract of mutation."""
+
+from typing import Any
+
+import jax
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import row_count
+from gajax.operators.alone import on_genomes
+from gajax.operators.base import Operator
+from gajax.settings import Function, fields
+from gajax.spaces.base import Stored
+
+
+class Mutation(Operator):
+    """Changes genomes at random.
+
+    A built-in subclass defines `draw` and `apply`. A user's defines `__call__(key, genome)`, and
+    its `float` fields can then be swept and scheduled:
+
+    >>> class Shift(gx.mutation.Mutation):
+    ...     step: float = 0.1
+    ...
+    ...     def __call__(self, key, genome):
+    ...         return genome + self.step * jax.random.normal(key)
+    >>> Shift(step=gx.Sweep([0.1, 0.2]))
+    Shift(step=Sweep([0.1, 0.2]))
+    """
+
+    def __call__(self, key: Array, genome: Any, space: Any = None) -> Any:
+        """One mutated genome. With a `space`, it stays within that space's bounds."""
+        if type(self).apply is Mutation.apply and type(self).mutate is Mutation.mutate:
+            raise NotImplementedError(f"{type(self).__name__} must define __call__(key, genome)")
+        return on_genomes(self, lambda op, space, one: op.mutate(key, space, one), [genome], space)[0]
+
+    def draw(self, key: Array, space: Any, count: int) -> Any:
+        """The plan for `count` genomes."""
+        return randomness.split(key, count)
+
+    def apply(self, plan: Any, space: Any, genomes: Stored) -> Stored:
+        """The genomes after `plan`."""
+        return space.mend(jax.vmap(self)(plan, space.genes(genomes)), genomes)
+
+    def mutate(self, key: Array, space: Any, genomes: Stored) -> Stored:
+        """Mutate a stored batch."""
+        return self.apply(self.draw(key, space, row_count(genomes)), space, genomes)
+
+    @classmethod
+    def from_function(cls, function: Any, name: str) -> "Mutation":
+        return PlainMutation(function)
+
+
+class PlainMutation(Mutation):
+    """A user's `(key, genome) -> genome`."""
+
+    function: Function = fields.function()
+
+    def __call__(self, key: Array, genome: Any, space: Any = None) -> Any:
+        return self.function(key, genome)
+
+
+def per_gene(rate: Any, space: Any) -> Any:
+    """A rate for each gene. `None` stands for one gene a genome, on average."""
+    return 1 / space.length if rate is None else rate

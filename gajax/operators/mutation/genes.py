@@ -1,0 +1,55 @@
+"""Mutations that change each gene independently, with probability `rate`."""
+
+from typing import Any
+
+from jax import Array
+
+from gajax import randomness
+from gajax.operators.mutation.base import Mutation, per_gene
+from gajax.settings import fields
+from gajax.spaces import Reals
+from gajax.spaces.bits import PackedSpace
+
+
+class BitFlip(Mutation):
+    """Flips each bit with probability `rate`, by default 1 over the length (Holland, 1975).
+
+    >>> gx.mutation.BitFlip(rate=1)(jax.random.key(0), jnp.array([True, False])).tolist()
+    [False, True]
+    """
+
+    suits = (PackedSpace,)
+    rate: float | None = fields.probability(None)
+
+    def draw(self, key: Array, space: Any, count: int) -> Array:
+        """Packed masks of the bits to flip."""
+        return randomness.bernoulli_mask(key, per_gene(self.rate, space), count, space.length)
+
+    def apply(self, plan: Array, space: Any, genomes: Array) -> Array:
+        return genomes ^ plan
+
+
+class Gaussian(Mutation):
+    """Adds normal noise to each gene with probability `rate`, and clips to the bounds.
+
+    `sigma` is in the gene's units; by default it is a tenth of the gene's range. `rate` is by
+    default 1 over the length (Schwefel, 1981).
+
+    >>> gx.mutation.Gaussian(sigma=0.1, rate=1)(jax.random.key(0), jnp.zeros(3)).shape
+    (3,)
+    """
+
+    suits = (Reals,)
+    sigma: float | None = fields.number(None, low=0)
+    rate: float | None = fields.probability(None)
+
+    def draw(self, key: Array, space: Any, count: int) -> Array:
+        """Standard normal steps, and zero for the genes that stay."""
+        rate = per_gene(self.rate, space)
+        return randomness.sprinkle(key, rate, count, space.length, randomness.to_normal)
+
+    def apply(self, plan: Array, space: Any, genomes: Array) -> Array:
+        if self.sigma is None:
+            low, high = space.bounds
+            return space.clip(genomes + plan.astype(genomes.dtype) * ((high - low) / 10))
+        return space.clip(genomes + (plan * self.sigma).astype(genomes.dtype))

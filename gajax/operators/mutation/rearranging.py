@@ -1,0 +1,56 @@
+"""Mutations that move a permutation's items, once a genome with `probability`."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import materialize, places, take_in_rows
+from gajax.operators.mutation.base import Mutation
+from gajax.operators.segments import two_places, within
+from gajax.settings import fields
+from gajax.spaces import Permutation
+
+
+class Rearrangement(Mutation):
+    """A move between two different places, which are drawn uniformly."""
+
+    suits = (Permutation,)
+    probability: float = fields.probability(1.0)
+
+    def draw(self, key: Array, space: Any, count: int) -> tuple[Array, Array]:
+        """The `first` and `last` place of each move. They are equal for a genome that stays."""
+        whether, where = randomness.split(key)
+        first, last = two_places(where, space.length, count)
+        moved = randomness.bernoulli(whether, self.probability, (count,))
+        return materialize((first, jnp.where(moved, last, first)))
+
+
+class Inversion(Rearrangement):
+    """Reverses the stretch between two places, both included: a 2-opt move (Holland, 1975).
+
+    >>> gx.mutation.Inversion()(jax.random.key(0), jnp.array([0, 1])).tolist()
+    [1, 0]
+    """
+
+    def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array) -> Array:
+        first, last = plan
+        here = places(space.length)
+        mirrored = (first + last)[:, None] - here
+        sources = jnp.where(within(first, last + 1, space.length), mirrored, here)
+        return take_in_rows(materialize(genomes), sources)
+
+
+class Swap(Rearrangement):
+    """Exchanges the items at two places (Banzhaf, 1990).
+
+    >>> gx.mutation.Swap()(jax.random.key(0), jnp.array([0, 1])).tolist()
+    [1, 0]
+    """
+
+    def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array) -> Array:
+        first, last = (place[:, None] for place in plan)
+        genomes, here = materialize(genomes), places(space.length)
+        a, b = materialize((take_in_rows(genomes, first), take_in_rows(genomes, last)))
+        return jnp.where(here == first, b, jnp.where(here == last, a, genomes))

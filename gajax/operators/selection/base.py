@@ -1,0 +1,57 @@
+"""The contract of selection."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.kernels import materialize
+from gajax.objective import Population, Problem
+from gajax.objective.order import as_scores
+from gajax.operators.base import Operator
+from gajax.settings import Function, fields
+
+
+class Selection(Operator):
+    """Picks `count` parents, with replacement, by their scores. Higher scores are better.
+
+    A subclass defines `draw` and `apply`, or just `__call__`.
+    """
+
+    def __call__(self, key: Array, scores: Array, count: int) -> Array:
+        """The places of the chosen members."""
+        return self.apply(self.draw(key, len(scores), count), as_scores(scores))
+
+    def draw(self, key: Array, size: int, count: int) -> Any:
+        """The random numbers for `count` picks from `size` members."""
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(key, scores, count)")
+
+    def apply(self, plan: Any, scores: Array) -> Array:
+        """The picks that `plan` makes. No score is NaN."""
+        raise NotImplementedError
+
+    def select(self, key: Array, problem: Problem, population: Population, count: int) -> Array:
+        """The picks from a population, as a GA asks for them."""
+        size = len(population.scores)
+        if type(self).__call__ is Selection.__call__:
+            return materialize(self.apply(self.draw(key, size, count), population.scores))
+        picks = jnp.asarray(self(key, population.scores, count))
+        if picks.shape != (count,) or not jnp.issubdtype(picks.dtype, jnp.integer):
+            raise TypeError(
+                f"The selection {self} must return {count} whole-number indices; "
+                f"got {picks.dtype}{list(picks.shape)}"
+            )
+        return materialize(jnp.arange(size, dtype=jnp.int32)[picks])
+
+    @classmethod
+    def from_function(cls, function: Any, name: str) -> "Selection":
+        return PlainSelection(function)
+
+
+class PlainSelection(Selection):
+    """A user's `(key, scores, count) -> indices`."""
+
+    function: Function = fields.function()
+
+    def __call__(self, key: Array, scores: Array, count: int) -> Array:
+        return self.function(key, scores, count)

@@ -1,0 +1,35 @@
+"""Selection by contests."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import take
+from gajax.operators.selection.base import Selection
+from gajax.settings import fields
+
+
+class Tournament(Selection):
+    """Each parent is the best of `size` members drawn with replacement; the first wins a tie.
+
+    Of `n` members with different scores, the `i`-th worst is picked with probability
+    `(i**size - (i - 1)**size) / n**size` (Goldberg and Deb, 1991).
+
+    >>> gx.selection.Tournament(size=50)(jax.random.key(0), jnp.array([1, 9, 4]), 2).tolist()
+    [1, 1]
+    """
+
+    size: int = fields.count(3)
+
+    def draw(self, key: Array, size: int, count: int) -> Array:
+        """The entrants: a column for each contest."""
+        return randomness.below(key, size, (self.size, count))
+
+    def apply(self, plan: Array, scores: Array) -> Array:
+        if len(plan) > 8:
+            return jnp.take_along_axis(plan, take(scores, plan).argmax(0)[None], 0)[0]
+        winners, best = plan[0], take(scores, plan[0])
+        for rivals in plan[1:]:
+            theirs = take(scores, rivals)
+            winners, best = jnp.where(theirs > best, rivals, winners), jnp.maximum(theirs, best)
+        return winners

@@ -1,0 +1,36 @@
+"""Keys and exact draws. These fix every seeded result.
+
+Discrete draws use integer arithmetic alone, so they are the same on every device and JAX.
+"""
+
+from gajax.randomness.draws import (
+    below,
+    bernoulli,
+    distinct,
+    normal,
+    permutations,
+    scale,
+    to_normal,
+    to_uniform,
+    uniform,
+    words,
+)
+from gajax.randomness.generator import key_words, split
+from gajax.randomness.per_gene import bernoulli_mask, sprinkle
+
+__all__ = [
+    "below",
+    "bernoulli",
+    "bernoulli_mask",
+    "distinct",
+    "key_words",
+    "normal",
+    "permutations",
+    "scale",
+    "split",
+    "sprinkle",
+    "to_normal",
+    "to_uniform",
+    "uniform",
+    "words",
+]

@@ -1,0 +1,98 @@
+"""Arrays of independent draws. Give each call a key of its own."""
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike, DTypeLike
+
+from gajax.kernels import materialize, take
+from gajax.randomness.generator import blocks
+
+Shape = tuple[int, ...]
+
+
+def words(key: Array, shape: Shape) -> Array:
+    """Uniform 32-bit words."""
+    return materialize(blocks(key, shape)[0])
+
+
+def below(key: Array, bound: ArrayLike, shape: Shape, dtype: DTypeLike = jnp.int32) -> Array:
+    """Uniform whole numbers in `[0, bound)`, for any bound from 1 to 2**32 - 1.
+
+    Each is `floor(bound * u)` for a 64-bit fraction `u`, so its chance is right to 2**-64.
+    """
+    return materialize(scale(*blocks(key, shape), bound).astype(dtype))
+
+
+def scale(high: Array, low: Array, bound: ArrayLike) -> Array:
+    """`floor(bound * u)` as uint32, for the 64-bit fraction `u` with the given words."""
+    bound = jnp.broadcast_to(jnp.asarray(bound, jnp.uint32), high.shape)
+    fraction = high * bound
+    carry = fraction + lax.mulhi(low, bound) < fraction
+    return lax.mulhi(high, bound) + carry.astype(jnp.uint32)
+
+
+def bernoulli(key: Array, probability: ArrayLike, shape: Shape) -> Array:
+    """Flags that hold with `probability`, to 2**-64. For every gene, use `bernoulli_mask`."""
+    high, low = blocks(key, shape)
+    # Scaling by a power of two and taking off the whole part are exact in floating point.
+    scaled = jnp.broadcast_to(jnp.asarray(probability, jnp.float32), shape) * np.float32(2**32)
+    whole = jnp.floor(scaled)
+    top, rest = whole.astype(jnp.uint32), ((scaled - whole) * np.float32(2**32)).astype(jnp.uint32)
+    return materialize((whole >= 2.0**32) | (high < top) | ((high == top) & (low < rest)))
+
+
+def to_uniform(word: Array) -> Array:
+    """Turn uniform words into float32 values in the open interval (0, 1)."""
+    return (word >> 8 | 1).astype(jnp.float32) * np.float32(2**-24)
+
+
+def to_normal(word: Array) -> Array:
+    """Turn uniform words into standard normal float32 values, none of them zero."""
+    centred = (word >> 7 | 1).astype(jnp.int32) - 2**24
+    return np.float32(2**0.5) * lax.erf_inv(centred.astype(jnp.float32) * np.float32(2**-24))
+
+
+def uniform(key: Array, shape: Shape, dtype: DTypeLike = jnp.float32) -> Array:
+    """Uniform values in (0, 1). The float64 values are the float32 ones with more digits."""
+    high, low = blocks(key, shape)
+    if np.dtype(dtype) == np.float32:
+        return materialize(to_uniform(high))
+    return materialize((high.astype(dtype) + (low >> 11 | 1).astype(dtype) * 2.0**-21) * 2.0**-32)
+
+
+def normal(key: Array, shape: Shape) -> Array:
+    """Standard normal float32 values."""
+    return materialize(to_normal(blocks(key, shape)[0]))
+
+
+def distinct(key: Array, bound: int, size: int, count: int) -> Array:
+    """`count` uniform subsets of `range(bound)`, as the columns of a `[size, count]` array.
+
+    The order within a subset is not uniform. This is Floyd's algorithm.
+    """
+    tops = jnp.arange(bound - size, bound, dtype=jnp.int32)
+    picks = below(key, tops[:, None] + 1, (size, count))
+
+    def settle(index: Array, picks: Array) -> Array:
+        earlier = jnp.arange(size, dtype=jnp.int32)[:, None] < index
+        taken = (earlier & (picks == picks[index][None])).any(0)
+        return picks.at[index].set(jnp.where(taken, tops[index], picks[index]))
+
+    if size < 2:
+        return picks
+    return materialize(lax.fori_loop(np.int32(1), np.int32(size), settle, picks, unroll=size <= 4))
+
+
+def permutations(key: Array, length: int, count: int, dtype: DTypeLike = jnp.int32) -> Array:
+    """`count` uniform permutations of `range(length)`, by Fisher and Yates: no sort, no ties."""
+    partners = below(key, jnp.arange(1, length + 1, dtype=jnp.uint32)[:, None], (length, count))
+    columns = jnp.arange(count, dtype=jnp.int32)
+
+    def insert(index: Array, flat: Array) -> Array:
+        displaced = take(partners, index) * count + columns
+        flat = lax.dynamic_update_slice(flat, take(flat, displaced), (index * count,))
+        return flat.at[displaced].set(index.astype(dtype), mode="promise_in_bounds")
+
+    flat = lax.fori_loop(np.int32(0), np.int32(length), insert, jnp.zeros(length * count, dtype))
+    return flat.reshape(length, count).T

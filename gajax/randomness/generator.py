@@ -1,0 +1,62 @@
+"""The generator: Threefry-2x32 with 20 rounds (Salmon et al., 2011).
+
+It is the cipher of JAX's default keys. Unrolled here, it vectorises on a CPU and its streams
+depend on no JAX setting or version.
+"""
+
+import math
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jax.typing import ArrayLike
+
+from gajax.kernels import materialize
+
+_ROTATIONS = ((13, 15, 26, 6), (17, 29, 16, 24))
+_PARITY = np.uint32(0x1BD11BDA)
+# Draws count in a stream of their own, so they never repeat a key made by `split`.
+_DRAW_STREAM = np.uint32(0xFFFFFFFF)
+
+
+@jax.jit
+def threefry(key: Array, high: ArrayLike, low: ArrayLike) -> tuple[Array, Array]:
+    """Encrypt the 64-bit counters `(high, low)` under a key of two words."""
+    schedule = (key[0], key[1], key[0] ^ key[1] ^ _PARITY)
+    a, b = schedule[0] + high, schedule[1] + low
+    for group in range(5):
+        for rotation in _ROTATIONS[group % 2]:
+            a = a + b
+            b = (b << rotation | b >> 32 - rotation) ^ a
+        a = a + schedule[(group + 1) % 3]
+        b = b + (schedule[(group + 2) % 3] + np.uint32(group + 1))
+    return a, b
+
+
+def key_words(key: Array) -> Array:
+    """The two words of one JAX key, typed or legacy. Wider keys, such as `rbg`, are hashed."""
+    dtype = getattr(key, "dtype", None)
+    if dtype is not None and jax.dtypes.issubdtype(dtype, jax.dtypes.prng_key):
+        key = jax.random.key_data(key)
+    if getattr(key, "dtype", None) != np.uint32 or key.shape not in ((2,), (4,)):
+        raise TypeError(
+            f"key must be one JAX key, such as jax.random.key(0); got {key!r}. "
+            "For several keys, use jax.vmap."
+        )
+    key = jnp.asarray(key)
+    return key if len(key) == 2 else jnp.stack(threefry(key[:2], key[2], key[3]))
+
+
+def split(key: Array, count: int = 2, generation: ArrayLike = 0) -> Array:
+    """`count` independent JAX keys, different for each `generation`."""
+    stream = jnp.asarray(generation).astype(jnp.uint32)
+    halves = threefry(key_words(key), stream, jnp.arange(count, dtype=jnp.uint32))
+    return jax.random.wrap_key_data(materialize(jnp.stack(halves, -1)), impl="threefry2x32")
+
+
+def blocks(key: Array, shape: tuple[int, ...], start: ArrayLike = 0) -> tuple[Array, Array]:
+    """The high and low words of the key's 64-bit draws, from draw number `start` on."""
+    counters = jnp.arange(math.prod(shape), dtype=jnp.uint32) + jnp.asarray(start, jnp.uint32)
+    high, low = threefry(key_words(key), _DRAW_STREAM, counters)
+    return high.reshape(shape), low.reshape(shape)

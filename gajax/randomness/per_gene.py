@@ -1,0 +1,124 @@
+"""An independent Bernoulli trial for every gene, at the cost of one draw for every hit.
+
+At low rates the gaps between hits are drawn; they are geometric. At high rates each gene gets a
+draw. A run's own rate decides which, so its neighbours in a batch never matter.
+"""
+
+import math
+from collections.abc import Callable
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+from jax.typing import ArrayLike
+
+from gajax.kernels import WORD, anywhere, materialize, pack, running_total, word_count
+from gajax.randomness.generator import blocks, split
+
+_DENSE_ABOVE = np.float32(1 / 8)
+_ONE = np.float32(2**31)
+
+
+def bernoulli_mask(key: Array, rate: ArrayLike, count: int, length: int) -> Array:
+    """`count` packed masks of `length` bits, each bit set with probability `rate`."""
+    words = word_count(length)
+
+    def mark(mask: Array, genes: Array, _: Array) -> Array:
+        if length % WORD:
+            genes = genes // length * (words * WORD) + genes % length
+        return mask.at[genes // WORD].add(jnp.uint32(1) << genes % WORD, mode="drop")
+
+    def mark_all(hit: Array) -> Array:
+        return pack(materialize(hit).reshape(count, length)).ravel()
+
+    empty = jnp.zeros(count * words, jnp.uint32)
+    return _trials(key, rate, count, length, empty, mark, mark_all).reshape(count, words)
+
+
+def sprinkle(
+    key: Array, rate: ArrayLike, count: int, length: int, convert: Callable[[Array], Array]
+) -> Array:
+    """A `[count, length]` array: `convert(random word)` with probability `rate`, else zero."""
+    where, what = split(key)
+
+    def mark(values: Array, genes: Array, drawn: Array) -> Array:
+        new = materialize(convert(blocks(what, genes.shape, drawn)[0]))
+        return values.at[genes].set(new, mode="drop")
+
+    def mark_all(hit: Array) -> Array:
+        return jnp.where(hit, convert(blocks(what, hit.shape)[0]), empty)
+
+    empty = jnp.zeros(count * length, convert(jnp.zeros(1, jnp.uint32)).dtype)
+    return _trials(where, rate, count, length, empty, mark, mark_all).reshape(count, length)
+
+
+def _trials(
+    key: Array,
+    rate: ArrayLike,
+    count: int,
+    length: int,
+    empty: Array,
+    mark: Callable[[Array, Array, Array], Array],
+    mark_all: Callable[[Array], Array],
+) -> Array:
+    rate = jnp.asarray(rate, jnp.float32)
+    total = count * length
+    dense = rate > _DENSE_ABOVE
+
+    def every_gene() -> Array:
+        return mark_all(dense & (blocks(key, (total,))[0] >> 1 < (rate * _ONE).astype(jnp.uint32)))
+
+    marked = lax.cond(anywhere(dense), every_gene, lambda: empty)
+
+    # One round nearly always covers a hit a genome. The batch size never changes the result.
+    batch = 16 * math.ceil(max(count + 4 * math.sqrt(count) + 4, total / 1024) / 16)
+    chances = _chances_within_powers_of_two(rate, total.bit_length())
+    end = np.uint32(total)
+
+    def next_round(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
+        marked, start, drawn = carry
+        steps = materialize(_gaps(blocks(key, (batch,), drawn), chances) + 1)
+        genes = start + running_total(steps) - 1
+        if (batch + 1) << total.bit_length() >= 2**32:
+            # The sum can wrap, but only after it has passed the end.
+            order = jnp.arange(batch, dtype=jnp.int32)
+            genes = jnp.where(order < jnp.where(genes >= end, order, batch).min(), genes, end)
+        genes = materialize(jnp.minimum(genes, end))
+        return mark(marked, genes, drawn), jnp.minimum(genes[-1] + 1, end), drawn + batch
+
+    first = (marked, jnp.where(dense, end, np.uint32(0)), jnp.uint32(0))
+    return lax.while_loop(lambda carry: anywhere(carry[1] < end), next_round, first)[0]
+
+
+def _chances_within_powers_of_two(rate: Array, levels: int) -> Array:
+    """The chance of a hit within 1, 2, 4, ... `2**levels` genes."""
+
+    def double(chance: Array, _: None) -> tuple[Array, Array]:
+        # Single IEEE operations, which no device can fuse across the loop's steps.
+        return jnp.minimum(chance * (2 - chance), 1), chance
+
+    return lax.scan(double, rate, length=levels + 1)[1]
+
+
+def _gaps(draws: tuple[Array, Array], chances: Array) -> Array:
+    """The misses before each hit: the geometric distribution, inverted one bit at a time.
+
+    The arithmetic is fixed-point, magnified when a hit is unlikely so that tiny rates keep
+    their precision.
+    """
+    zoom = jnp.clip(lax.clz((chances[-1] * _ONE).astype(jnp.uint32)), 2, 32) - 2
+    magnified = (chances * (jnp.uint32(1) << zoom).astype(jnp.float32) * _ONE).astype(jnp.uint32)
+    fractions = jnp.minimum(chances * 2 * _ONE, np.float32(2**32 - 256)).astype(jnp.uint32)
+    magnified, fractions, zoom = materialize((magnified, fractions, zoom))
+
+    high, low = draws
+    out_of_view = high >> 32 - zoom != 0
+    draw = jnp.where(out_of_view, ~np.uint32(0), (high << zoom | low >> 32 - zoom) >> 1)
+    gap = reached = jnp.zeros_like(draw)
+    for level in reversed(range(len(chances) - 1)):
+        overlap = lax.mulhi(reached, jnp.broadcast_to(fractions[level], draw.shape))
+        further = reached + magnified[level] - overlap
+        missed = further <= draw
+        reached = jnp.where(missed, further, reached)
+        gap = jnp.where(missed, gap + np.uint32(1 << level), gap)
+    return gap

@@ -1,0 +1,79 @@
+"""The arrays behind a result. Runs that were compiled together, and so share shapes, are a block."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import jax
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Column:
+    """An array, or a dict of arrays, with a row for each run."""
+
+    values: Any
+    decode: Callable[[Any], Any] | None = None
+    """Turns rows into what users see. Genomes stay in their compact form until they are read."""
+
+    def take(self, rows: np.ndarray) -> Any:
+        """The values of some rows, in a new array."""
+        values = jax.tree.map(lambda leaf: leaf[rows], self.values)
+        return values if self.decode is None else self.decode(values)
+
+
+@dataclass(frozen=True)
+class Series:
+    """What one recorder noted: the entries of each run in turn, as many as it made."""
+
+    entries: Column
+    counts: np.ndarray
+    every: int
+
+    def take(self, rows: np.ndarray, length: int) -> Any:
+        """`length` entries for each of `rows`. A run with fewer repeats its last."""
+        counts = self.counts[rows, None]
+        starts = (np.cumsum(self.counts) - self.counts)[rows, None]
+        places = starts + np.minimum(np.arange(length), counts - 1)
+        values = self.entries.take(np.maximum(places, 0).ravel())
+        return jax.tree.map(lambda leaf: leaf.reshape(*places.shape, *leaf.shape[1:]), values)
+
+
+@dataclass(frozen=True)
+class Block:
+    """The results of runs with equal shapes."""
+
+    columns: dict[str, Column]
+    history: dict[str, Series]
+    settings: Callable[[], list[dict[str, Any]]]
+    """Descriptions of the settings; the column `template` says which is each run's."""
+    notes: dict[str, Any] = field(default_factory=dict)
+    """JSON values: the objectives' names and directions, the batch width and so on."""
+
+
+def assemble(parts: list[tuple[np.ndarray, Any]], shape: tuple[int, ...]) -> Any:
+    """One array of `shape` from `(positions, rows)` parts; of objects if their shapes differ."""
+    trees = [rows for _, rows in parts]
+    if len({jax.tree.structure(tree) for tree in trees}) > 1:
+        return _ragged(parts, shape)
+
+    def merge(*leaves: np.ndarray) -> Any:
+        pieces = [(positions, leaf) for (positions, _), leaf in zip(parts, leaves, strict=True)]
+        if len({leaf.shape[1:] for leaf in leaves}) > 1:
+            return _ragged(pieces, shape)
+        if len(leaves) == 1:
+            merged = leaves[0]
+        else:
+            merged = np.concatenate(leaves)[np.argsort(np.concatenate([at for at, _ in pieces]))]
+        merged = merged.reshape((*shape, *merged.shape[1:]))
+        return merged.item() if merged.ndim == 0 and merged.dtype.kind in "OU" else merged[()]
+
+    return jax.tree.map(merge, *trees)
+
+
+def _ragged(parts: list[tuple[np.ndarray, Any]], shape: tuple[int, ...]) -> np.ndarray:
+    merged = np.empty(shape, object)
+    for positions, tree in parts:
+        for row, position in enumerate(positions):
+            merged.reshape(-1)[position] = jax.tree.map(lambda leaf, row=row: leaf[row], tree)
+    return merged

@@ -1,0 +1,145 @@
+"""A labelled selection of runs, and their arrays."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from gajax.results.axes import Axis
+from gajax.results.blocks import Block, assemble
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Runs:
+    """Some of the runs of one call. Arrays have the sweeps' axes first and the seeds' last."""
+
+    blocks: tuple[Block, ...]
+    axes: tuple[Axis, ...]
+    """Every axis of the call, the seeds last, whether or not `sel` has fixed it since."""
+    block_of: np.ndarray
+    """For each run of the call, its block."""
+    row_of: np.ndarray
+    picked: tuple[np.ndarray, ...]
+    """For each axis, the selected positions, or one position without a dimension."""
+    provenance: dict[str, Any]
+    """The versions and the device that made the runs, and the seconds that they took."""
+    rerun: Callable[..., Any]
+    """How the runner repeats one of these runs."""
+
+    @property
+    def dims(self) -> tuple[str, ...]:
+        """The names of the leading axes of every array."""
+        return tuple(axis.name for axis, at in zip(self.axes, self.picked, strict=True) if at.ndim)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The lengths of `dims`."""
+        return tuple(len(at) for at in self.picked if at.ndim)
+
+    @property
+    def coords(self) -> dict[str, Any]:
+        """The labels of each axis and swept setting: a list, or one value where `sel` fixed it."""
+        coords = {}
+        for axis, at in zip(self.axes, self.picked, strict=True):
+            for name, labels in {axis.name: axis.labels, **axis.members}.items():
+                coords[name] = np.array(labels, object)[at.ravel()].reshape(at.shape).tolist()
+        return coords
+
+    def sel(self, labels: Mapping[str, Any] | None = None, /, **more: Any) -> Self:
+        """The runs with the given labels. One label drops its axis; a list keeps it.
+
+        >>> ga = gx.GA(population_size=gx.Sweep([10, 20]))
+        >>> sweep = gx.run(gx.problems.onemax(8), ga, seeds=3, generations=5)
+        >>> sweep.sel({"population_size": 20}).shape, sweep.sel(seed=[0, 2]).shape
+        ((3,), (2, 2))
+        """
+        picked = list(self.picked)
+        for name, wanted in {**(labels or {}), **more}.items():
+            owners = [i for i, axis in enumerate(self.axes) if name in (axis.name, *axis.members)]
+            if not owners:
+                raise KeyError(f"{name!r} is not an axis of this result; it has {list(self.coords)}")
+            axis, among = self.axes[owners[0]], picked[owners[0]].ravel()
+            if isinstance(wanted, list | range) or np.ndim(wanted) == 1:
+                if not len(wanted):
+                    raise ValueError(f"sel needs at least one label for {name}")
+                picked[owners[0]] = np.array([axis.find(name, one, among) for one in wanted])
+            else:
+                picked[owners[0]] = np.array(axis.find(name, wanted, among))
+        return dataclasses.replace(self, picked=tuple(picked))
+
+    @property
+    def history(self) -> Mapping[str, Any]:
+        """For each recorder, its values from generation 0 on, on the axis after `dims`.
+
+        A run that stopped early repeats its last value.
+        """
+        return _History(self)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The settings that these runs share, by name, and the labels of those that were swept."""
+        described = [
+            block.settings()[template]
+            for block, _, rows in self.parts
+            for template in np.unique(block.columns["template"].take(rows))
+        ]
+        shared = {
+            name: value
+            for name, value in described[0].items()
+            if all(name in other and other[name] == value for other in described)
+        }
+        swept = {name for axis in self.axes for name in axis.members}
+        return shared | {name: labels for name, labels in self.coords.items() if name in swept}
+
+    @cached_property
+    def parts(self) -> list[tuple[Block, np.ndarray, np.ndarray]]:
+        """Each block with selected runs: the block, the runs' flat positions, and their rows."""
+        grid = np.ix_(*(at.ravel() for at in self.picked))
+        block_of, row_of = self.block_of[grid].ravel(), self.row_of[grid].ravel()
+        order = np.argsort(block_of, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(block_of[order])) + 1)
+        return [(self.blocks[block_of[group[0]]], group, row_of[group]) for group in groups]
+
+    def column(self, name: str) -> Any:
+        """One value or array for each selected run."""
+        if not self.has(name):
+            raise AttributeError(f"These runs have no {name}")
+        taken = [(at, block.columns[name].take(rows)) for block, at, rows in self.parts]
+        return assemble(taken, self.shape)
+
+    def has(self, name: str) -> bool:
+        """Whether every selected run has the column `name`."""
+        return all(name in block.columns for block, _, _ in self.parts)
+
+    def note(self, name: str) -> Any:
+        """A note that all the selected runs share, such as `maximizes`."""
+        first, *others = (block.notes.get(name) for block, _, _ in self.parts)
+        if any(other != first for other in others):
+            raise ValueError(f"These runs differ in {name}; choose among them with sel first")
+        return first
+
+
+class _History(Mapping[str, Any]):
+    def __init__(self, runs: Runs) -> None:
+        self._runs = runs
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in list(self):
+            raise KeyError(f"{name!r} was not recorded; the history has {list(self)}")
+        parts = [(block.history[name], at, rows) for block, at, rows in self._runs.parts]
+        length = max(series.counts[rows].max() for series, _, rows in parts)
+        taken = [(at, series.take(rows, length)) for series, at, rows in parts]
+        return assemble(taken, self._runs.shape)
+
+    def __iter__(self) -> Iterator[str]:
+        first, *others = (block.history for block, _, _ in self._runs.parts)
+        return (name for name in first if all(name in other for other in others))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __repr__(self) -> str:
+        return f"History({list(self)})"

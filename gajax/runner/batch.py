@@ -1,0 +1,99 @@
+"""Runs that share one compiled program."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+
+from gajax.loop import Job
+from gajax.runner.seeds import keys_of
+
+
+class Varying(NamedTuple):
+    """A leaf of the job that differs between cells."""
+
+    values: np.ndarray
+    index: np.ndarray  # type: ignore[assignment]
+    """For each cell of the batch, its row of `values`."""
+
+
+class Layout(NamedTuple):
+    """How compiled code rebuilds a job from leaves that runs share and leaves with a row a run."""
+
+    structure: Any
+    varies: tuple[bool, ...]
+
+    def job(self, shared: list[Any], own: list[Any]) -> Job:
+        """The job of one run."""
+        sources = (iter(shared), iter(own))
+        return self.structure.unflatten([next(sources[varies]) for varies in self.varies])
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some cells of a grid, each with every seed. A row is a run; the seeds vary fastest."""
+
+    job: Job
+    """Ready for the device, with the values of the first cell."""
+    varying: dict[str, Varying]
+    cells: np.ndarray
+    """The cells' flat positions in the grid."""
+    seeds: np.ndarray
+    templates: tuple[Job, ...]
+    """The cells' jobs as the user wrote them, with defaults filled in and swept numbers aside."""
+    template_of: np.ndarray
+
+    @property
+    def size(self) -> int:
+        """The number of runs."""
+        return len(self.cells) * len(self.seeds)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Which leaves vary."""
+        return Layout(jax.tree.structure(self.job), tuple(n in self.varying for n in self._leaves))
+
+    @property
+    def shared(self) -> list[Any]:
+        """The leaves that all runs share."""
+        return [leaf for name, leaf in self._leaves.items() if name not in self.varying]
+
+    def own(self, rows: np.ndarray) -> list[np.ndarray]:
+        """The varying leaves of some runs."""
+        return [self._of_rows(name, rows) for name in self._leaves if name in self.varying]
+
+    def keys(self, rows: np.ndarray) -> np.ndarray:
+        """The keys of some runs."""
+        return keys_of(self.seeds[rows % len(self.seeds)])
+
+    def limits(self, rows: np.ndarray) -> np.ndarray:
+        """The generations that some runs may take."""
+        if ".generations" in self.varying:
+            return self._of_rows(".generations", rows)
+        return np.full(len(rows), self.job.generations)
+
+    def job_of(self, row: int) -> Job:
+        """The ready job of one run."""
+        return self.layout.job(self.shared, [leaf[0] for leaf in self.own(np.array([row]))])
+
+    def _of_rows(self, name: str, rows: np.ndarray) -> np.ndarray:
+        values, index = self.varying[name]
+        return values[index[rows // len(self.seeds)]]
+
+    @cached_property
+    def _leaves(self) -> dict[str, Any]:
+        return named_leaves(self.job)
+
+
+def named_leaves(job: Job) -> dict[str, Any]:
+    """A job's leaves, by their key paths."""
+    return {jax.tree_util.keystr(path): leaf for path, leaf in jax.tree.leaves_with_path(job)}
+
+
+def for_device(job: Job) -> Job:
+    """A ready job without what must stay on the host: a Python fitness and its data."""
+    if not job.problem.python:
+        return job
+    return job.replace_unchecked(problem=job.problem.without_scoring())

@@ -1,0 +1,150 @@
+"""Turn the ledgers into a `Result`."""
+
+import functools
+import platform
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jaxlib
+import numpy as np
+
+from gajax.algorithms import counters
+from gajax.loop.evolve import hall_as_dict
+from gajax.results import Result
+from gajax.results.axes import Axis
+from gajax.results.blocks import Block, Column, Series
+from gajax.runner.workload import Workload
+from gajax.settings.paths import describe
+from gajax.spaces import Space
+from gajax.version import __version__
+
+
+def collect(
+    workloads: list[Workload],
+    axes: tuple[Axis, ...],
+    *,
+    unfinished: str,
+    provenance: dict[str, Any],
+    rerun: Callable[..., Result],
+    final: bool,
+) -> Result:
+    """The runs as they stand. Those with more to do give `unfinished` as their stop reason.
+
+    Unless `final`, the result is a copy and the ledgers can go on.
+    """
+    shape = tuple(len(axis) for axis in axes)
+    block_of, row_of = np.zeros((2, np.prod(shape[:-1], dtype=int), shape[-1]), np.int32)
+    for number, workload in enumerate(workloads):
+        batch = workload.ledger.batch
+        block_of[batch.cells] = number
+        row_of[batch.cells] = np.arange(batch.size).reshape(-1, shape[-1])
+    return Result(
+        blocks=tuple(_block(workload, unfinished, final) for workload in workloads),
+        axes=axes,
+        block_of=block_of.reshape(shape),
+        row_of=row_of.reshape(shape),
+        picked=tuple(np.arange(length) for length in shape),
+        provenance=provenance,
+        rerun=rerun,
+    )
+
+
+def environment(devices: list[Any]) -> dict[str, Any]:
+    """What a result records of the software and hardware that made it."""
+    return {
+        "gajax": __version__,
+        "jax": jax.__version__,
+        "jaxlib": jaxlib.__version__,
+        "numpy": np.__version__,
+        "python": platform.python_version(),
+        "device": devices[0].device_kind,
+        "device_count": len(devices),
+        "x64": bool(jax.config.jax_enable_x64),
+    }
+
+
+def _block(workload: Workload, unfinished: str, final: bool) -> Block:
+    ledger, batch = workload.ledger, workload.ledger.batch
+    runs = ledger.runs if final else jax.tree.map(np.copy, ledger.runs)
+    job, state, rows = batch.job, runs.state, np.arange(batch.size)
+    best, last = runs.leader or state.best, state.population
+    decode = functools.partial(_decoded, job.problem.space, jax.config.jax_enable_x64)
+
+    begun = state.generation >= 0
+    reasons = np.array(["generations", *(rule.reason for rule in job.stop_rules), unfinished])
+    violation = best.evaluation.violation
+    numbers = ~np.isnan(best.evaluation.fitness).reshape(batch.size, -1).any(1)
+    plain = {
+        "best_fitness": _worst_unless(begun, best.evaluation.fitness, job.problem.maximizes),
+        "best_violation": violation,
+        "best_parts": best.evaluation.parts,
+        "best_generation": state.best_generation,
+        "generations": state.generation.astype(np.int64),
+        "evaluations": counters.to_int(state.evaluation_count),
+        "nan_evaluations": counters.to_int(state.nan_count),
+        "moves": counters.to_int(state.move_count),
+        "reached_target": (runs.rule_met == 1) & (job.target is not None),
+        "valid": begun & numbers,
+        "feasible": begun if violation is None else begun & (violation == 0),
+        "fitness": last.evaluation.fitness,
+        "violation": last.evaluation.violation,
+        "template": batch.template_of[rows // len(batch.seeds)],
+        "batch_width": np.broadcast_to(workload.engine.width, batch.size),
+        "lane": workload.lanes_of(rows),
+    }
+    columns = {name: Column(values) for name, values in plain.items() if values is not None}
+    columns["stop_reason"] = Column(np.where(ledger.running(), -1, runs.rule_met), reasons.take)
+    columns["population"] = Column(last.genomes, functools.partial(decode, 2))
+    if best.genomes is not None:
+        columns["best_genome"] = Column(best.genomes, functools.partial(decode, 1))
+    if runs.hall_of_fame is not None:
+        columns["hall_of_fame"] = Column(
+            hall_as_dict(runs.hall_of_fame), lambda hall: hall | {"genomes": decode(2, hall["genomes"])}
+        )
+
+    history = {}
+    for name, recorder in job.recorders.items():
+        values, counts = ledger.collated(name, release=final)
+        entries = Column(values, functools.partial(decode, 2) if recorder.holds_genomes else None)
+        history[name] = Series(entries, counts, recorder.every)
+    notes = {
+        "problem": batch.templates[0].problem.name,
+        "objectives": list(job.problem.objective_names),
+        "maximizes": list(job.problem.maximizes),
+        "has_target": job.target is not None,
+        "varying": sorted(batch.varying),
+    }
+    settings = functools.cache(lambda: [describe(template) for template in batch.templates])
+    return Block(columns, history, settings, notes)
+
+
+def _worst_unless(begun: np.ndarray, fitness: np.ndarray, maximizes: tuple[bool, ...]) -> np.ndarray:
+    """A run that never began must not seem to have scored zero."""
+    if begun.all():
+        return fitness
+    worst: Any = np.nan
+    if fitness.dtype.kind in "iub":
+        limits = (False, True) if fitness.dtype == bool else _limits(fitness.dtype)
+        worst = np.where(maximizes, *limits).astype(fitness.dtype).reshape(fitness.shape[1:])
+    fitness = fitness.copy()
+    fitness[~begun] = worst
+    return fitness
+
+
+def _limits(dtype: Any) -> tuple[Any, Any]:
+    return dtype.type(np.iinfo(dtype).min), dtype.type(np.iinfo(dtype).max)
+
+
+def _decoded(space: Space, x64: bool, leading: int, stored: Any) -> Any:
+    """Stored genomes with `leading` axes, as users see them."""
+    shape = jax.tree.leaves(stored)[0].shape[:leading]
+    flat = jax.tree.map(lambda leaf: leaf.reshape(-1, *leaf.shape[leading:]), stored)
+    with jax.enable_x64(x64):
+        genomes = space.present(jax.tree.map(np.array, _decode(space, flat)))
+    return jax.tree.map(lambda leaf: leaf.reshape(*shape, *leaf.shape[1:]), genomes)
+
+
+@jax.jit
+def _decode(space: Space, stored: Any) -> Any:
+    return space.decode(stored)

@@ -1,0 +1,161 @@
+"""Advance a tile of runs by a chunk of generations, on a device."""
+
+import time
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.loop.step import Records, Run, empty_pages, is_running, step, unborn, write
+from gajax.runner.batch import Batch, Layout
+from gajax.runner.compiling import Program, compile_program, compiler_options
+from gajax.runner.memory import tree_bytes
+from gajax.settings.tracing import holds_user_code
+
+_PAGE_BYTES = 2**19
+
+
+class Tile(NamedTuple):
+    """Runs that a device computes at once. A run always has the same lane."""
+
+    rows: np.ndarray
+    """The run in each lane. An idle lane repeats another."""
+    busy: np.ndarray
+    runs: Run | None
+    """Their states, or `None` if they have yet to begin."""
+
+
+class Limits(NamedTuple):
+    """When a chunk ends: the first of these."""
+
+    steps: int
+    seconds: float
+    quorum: int
+    """No more than this many runs are still going."""
+
+
+class Chunk(NamedTuple):
+    """A tile after a chunk, on the host."""
+
+    runs: Run
+    first: Records | None
+    """What was recorded of generation 0, if the chunk began the runs."""
+    pages: Records
+
+
+class Engine(Protocol):
+    """What the scheduler needs of a way to compute runs."""
+
+    width: int
+    shapes: tuple[Run, Records]
+    """The shapes of a tile's states and of one generation's records."""
+    on_host: bool
+    """Whether chunks must run in the caller's thread."""
+
+    def advance(self, tile: Tile, limits: Limits, device: Any) -> Chunk:
+        """Begin the runs if need be, and take them on."""
+        ...
+
+
+class DeviceEngine:
+    """Runs whose fitness JAX traces: a chunk is one call of a compiled loop."""
+
+    on_host = False
+
+    def __init__(self, batch: Batch, width: int, devices: list[Any]) -> None:
+        self.batch, self.width = batch, width
+        self._x64 = jax.config.jax_enable_x64
+        self._seconds_per_step: float | None = None
+        self._programs = {device: self._compile(device) for device in devices}
+        self._shared: dict[Any, Any] = {}
+
+    def _compile(self, device: Any) -> tuple[Program, Program]:
+        batch, rows = self.batch, np.zeros(self.width, int)
+        inputs = (batch.shared, batch.own(rows))
+        how = (
+            jax.sharding.SingleDeviceSharding(device),
+            compiler_options(batch.job.problem, device.platform),
+            holds_user_code(batch.job),
+        )
+        begin = compile_program(_begin, batch.layout, (*inputs, batch.keys(rows)), *how)
+        self.shapes = runs, records = begin.shapes
+        every = {name: recorder.every for name, recorder in batch.job.recorders.items()}
+        bytes_per_step = sum(tree_bytes(records[name]) / every[name] for name in every)
+        self._capacity = int(np.clip(_PAGE_BYTES * _page_scale(device) / bytes_per_step, 1, 4096))
+        bounds = np.zeros(2, np.int32)
+        static = (batch.layout, self._capacity)
+        return begin, compile_program(_advance, static, (*inputs, runs, rows > 0, bounds), *how)
+
+    @property
+    def working_bytes(self) -> int:
+        """The device memory that one tile needs."""
+        return max(program.working_bytes for program in next(iter(self._programs.values())))
+
+    def advance(self, tile: Tile, limits: Limits, device: Any) -> Chunk:
+        """Begin the runs if need be, and take them on."""
+        begin, advance = self._programs[device]
+        with jax.enable_x64(self._x64):
+            if device not in self._shared:
+                self._shared[device] = jax.device_put(self.batch.shared, device)
+            inputs = (self._shared[device], self.batch.own(tile.rows))
+            runs, first = tile.runs, None
+            if runs is None:
+                started = time.perf_counter()
+                runs, first = begin(*inputs, self.batch.keys(tile.rows))
+                if self._seconds_per_step is None:
+                    jax.block_until_ready(first)
+                    self._seconds_per_step = time.perf_counter() - started
+            affordable = limits.seconds / self._seconds_per_step if self._seconds_per_step else 1
+            steps = min(limits.steps, self._capacity, max(int(affordable), 1))
+            bounds = np.array([steps if limits.seconds > 0 else 0, limits.quorum], np.int32)
+            started = time.perf_counter()
+            taken, runs, pages = advance(*inputs, runs, tile.busy, bounds)
+            if taken := int(taken):
+                self._seconds_per_step = (time.perf_counter() - started) / taken
+            return Chunk(*jax.tree.map(np.asarray, (runs, first, pages)))
+
+
+def _page_scale(device: Any) -> int:
+    return 1 if device.platform == "cpu" else 64
+
+
+def _begin(layout: Layout, shared: list[Any], own: list[Any], keys: Array) -> tuple[Run, Records]:
+    def one(own: list[Any], key: Array) -> tuple[Run, Records]:
+        job = layout.job(shared, own)
+        return step(job, unborn(job, key))
+
+    return jax.vmap(one)(own, keys)
+
+
+def _advance(
+    static: tuple[Layout, int], shared: list[Any], own: list[Any], runs: Run, busy: Array, bounds: Array
+) -> tuple[Array, Run, Records]:
+    """The scan of `evolve`, with its length traced so that a chunk can end at any step."""
+    layout, capacity = static
+    steps, quorum = bounds
+
+    @jax.jit
+    @jax.vmap
+    def step_all(own: list[Any], run: Run) -> tuple[Run, Records]:
+        return step(layout.job(shared, own), run)
+
+    def each(function: Any, *per_run: Any) -> Any:
+        return jax.vmap(lambda own, *rest: function(layout.job(shared, own), *rest))(own, *per_run)
+
+    def more(carry: tuple[Array, Run, Records]) -> Array:
+        index, runs, _ = carry
+        return (index < steps) & ((busy & each(is_running, runs)).sum(dtype=jnp.int32) > quorum)
+
+    def next_step(carry: tuple[Array, Run, Records]) -> tuple[Array, Run, Records]:
+        index, before, pages = carry
+        after, records = step_all(own, before)
+        generations = runs.state.generation + index + 1
+        pages = each(lambda job, p, r, g: write(job, p, r, index, g), pages, records, generations)
+        return index + 1, after, pages
+
+    records = step_all.eval_shape(own, runs)[1]
+    blank = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), records)
+    pages = each(lambda job, records: empty_pages(job, records, capacity), blank)
+    return lax.while_loop(more, next_step, (jnp.int32(0), runs, pages))

@@ -1,0 +1,143 @@
+"""The grid that a job's sweeps span, cut into batches that each compile once."""
+
+import itertools
+import math
+from typing import Any
+
+import jax
+import numpy as np
+
+from gajax.loop import Job
+from gajax.results.axes import Axis
+from gajax.runner.batch import Batch, Varying, for_device, named_leaves
+from gajax.settings import Settings, Sweep
+from gajax.settings.base import Path, walk
+from gajax.settings.paths import path_name, range_at, substitute, value_at
+
+
+class Grid:
+    """Every combination of the swept values in `job`."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        groups: dict[Any, dict[Path, Sweep]] = {}
+        for path, value in walk(job):
+            if isinstance(value, Sweep):
+                _refuse_nested(path, value)
+                groups.setdefault(value.name or id(value), {})[path] = value
+        self.sweeps = list(groups.values())
+        self.axes = tuple(_axis(sweeps) for sweeps in self.sweeps)
+        self.shape = tuple(len(axis) for axis in self.axes)
+        names = [axis.name for axis in self.axes] + ["seed"]
+        for name in {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"Two axes would be named {name!r}; give the Sweep another name")
+
+    def job_at(self, cell: tuple[int, ...]) -> Job:
+        """The job of one cell, checked."""
+        changes = {
+            path: sweep.values[position]
+            for sweeps, position in zip(self.sweeps, cell, strict=True)
+            for path, sweep in sweeps.items()
+        }
+        return substitute(self.job, changes)
+
+    def batches(self, seeds: np.ndarray) -> list[Batch]:
+        """The cells, grouped by what they compile to."""
+        # A job is built for each value of the other axes. Plain numbers only fill a table.
+        numeric = [i for i, sweeps in enumerate(self.sweeps) if self._is_numeric(sweeps)]
+        cells = np.arange(math.prod(self.shape)).reshape(self.shape)
+        choices = [[slice(None)] if i in numeric else range(n) for i, n in enumerate(self.shape)]
+        alike: dict[Any, list[Any]] = {}
+        for choice in itertools.product(*choices):
+            job = self.job_at(tuple(0 if isinstance(at, slice) else at for at in choice))
+            ready = job.ready()
+            numbers = self._number_leaves(job, ready, numeric)
+            member = (for_device(ready), job.replace_unchecked(algorithm=ready.algorithm), cells[choice].ravel())
+            alike.setdefault((_signature(ready), tuple(numbers)), []).append((*member, numbers))
+        return [self._merge(members, seeds) for members in alike.values()]
+
+    def _is_numeric(self, sweeps: dict[Path, Sweep]) -> bool:
+        return all(
+            range_at(self.job, path) and all(isinstance(v, int | float) for v in sweep.values)
+            for path, sweep in sweeps.items()
+        )
+
+    def _number_leaves(self, job: Job, ready: Job, numeric: list[int]) -> dict[str, Any]:
+        """For each leaf of `ready` that is a swept number, its axis and its values."""
+        swept = {
+            id(value_at(job, path)): (axis, np.array(sweep.values, value_at(job, path).dtype))
+            for axis in numeric
+            for path, sweep in self.sweeps[axis].items()
+        }
+        leaves = named_leaves(for_device(ready)) if swept else {}
+        found = {name: swept[id(leaf)] for name, leaf in leaves.items() if id(leaf) in swept}
+        assert swept.keys() <= set(map(id, leaves.values())), "for_problem must keep its numbers"
+        return found
+
+    def _merge(self, members: list[Any], seeds: np.ndarray) -> Batch:
+        jobs, originals, cell_lists, numbers = zip(*members, strict=True)
+        cells = np.concatenate(cell_lists)
+        template_of = np.repeat(np.arange(len(jobs)), [len(some) for some in cell_lists])
+        varying = {
+            name: Varying(values, np.unravel_index(cells, self.shape)[axis])
+            for name, (axis, values) in numbers[0].items()
+        }
+        if len(jobs) > 1:
+            leaves = [named_leaves(job) for job in jobs]
+            for name in leaves[0].keys() - varying.keys():
+                first, *others = values = [some[name] for some in leaves]
+                if not all(other is first or np.array_equal(other, first) for other in others):
+                    varying[name] = Varying(np.stack(values), template_of)
+        # A copy, so that a replay is not changed by what the user later does to an array.
+        job = jax.tree.map(lambda x: np.array(x) if isinstance(x, np.ndarray) else x, jobs[0])
+        return Batch(job, varying, cells, seeds, originals, template_of)
+
+
+def _signature(job: Job) -> Any:
+    """Equal for jobs that can share a batch. A batch has one space, and one Python fitness."""
+    problem = job.problem
+    on_host = (id(problem.data), problem.python, *problem.functions.values()) if problem.python else ()
+    leaves, structure = jax.tree.flatten(for_device(job))
+    return structure, tuple((np.shape(x), x.dtype) for x in leaves), problem.space, on_host
+
+
+def _refuse_nested(path: Path, sweep: Sweep) -> None:
+    if any(isinstance(inner, Sweep) for value in sweep.values for _, inner in walk(value)):
+        raise ValueError(
+            f"The Sweep of {path_name(path)} holds another Sweep. List the combinations in one, "
+            "such as Sweep([BitFlip(rate=r) for r in rates] + [...])"
+        )
+
+
+def _axis(sweeps: dict[Path, Sweep]) -> Axis:
+    members = {path_name(path): _labels(sweep) for path, sweep in sweeps.items()}
+    first = next(iter(sweeps.values()))
+    name = first.name or next(iter(members))
+    lengths = {member: len(labels) for member, labels in members.items()}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"Sweeps named {name!r} vary together, so need one length; got {lengths}")
+    labels = next(iter(members.values()))
+    if len(set(map(id, sweeps.values()))) > 1 and first.labels is None:
+        labels = list(range(len(labels)))
+    elif len(set(labels)) < len(labels):
+        if first.name is None and all(map(_is_plain, first.labels or first.values)):
+            raise ValueError(f"The Sweep of {name} has a value twice: {labels}")
+        labels = list(range(len(labels)))
+    return Axis(name, labels, members)
+
+
+def _is_plain(value: Any) -> bool:
+    return value is None or isinstance(value, int | float | str)
+
+
+def _labels(sweep: Sweep) -> list[Any]:
+    """Numbers and text label themselves, settings and functions give names, arrays a number."""
+
+    def label(position: int, value: Any) -> Any:
+        if _is_plain(value):
+            return value
+        if isinstance(value, Settings):
+            return getattr(value, "name", None) or repr(value)
+        return getattr(value, "__name__", position) if sweep.labels is None else str(value)
+
+    return [label(*pair) for pair in enumerate(sweep.labels or sweep.values)]

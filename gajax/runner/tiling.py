@@ -1,0 +1,83 @@
+"""How many runs a device computes at once."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from gajax.objective.capture import stored_genome
+from gajax.runner.batch import Batch
+from gajax.runner.engine import DeviceEngine, Engine
+from gajax.runner.memory import device_bytes, host_bytes, require, tree_bytes
+
+# A tile's population, its children and their plans should fit a core's own cache.
+_CACHED_BYTES = 2**18 + 2**17
+_BYTES_A_MEMBER = 48
+_COPIES_IN_FLIGHT = 4
+_SMALLER = "Use a smaller population or genome."
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def worker_count(devices: list[Any]) -> int:
+    """How many tiles are computed at the same time."""
+    return core_count() if devices[0].platform == "cpu" else len(devices)
+
+
+def population_bytes(batch: Batch) -> int:
+    """The size of one run's stored genomes."""
+    return batch.job.algorithm.size * tree_bytes(stored_genome(batch.job.problem.space))
+
+
+def check_fit(batches: list[Batch], devices: list[Any]) -> None:
+    """Refuse, before anything compiles, runs whose populations or results cannot fit."""
+    results = 0.0
+    for batch in batches:
+        each = population_bytes(batch)
+        require(_COPIES_IN_FLIGHT * each, device_bytes(devices[0]), "One run", _SMALLER)
+        results += batch.size * (each + 8 * batch.job.algorithm.size)
+    runs = sum(batch.size for batch in batches)
+    require(results, host_bytes(), f"The last populations of {runs:,} runs", "Ask for fewer runs.")
+
+
+def tile_width(batch: Batch, devices: list[Any]) -> int:
+    """Cache-sized on a CPU, and as wide as memory allows on an accelerator."""
+    each = population_bytes(batch) + _BYTES_A_MEMBER * batch.job.algorithm.size
+    if devices[0].platform != "cpu":
+        widest = device_bytes(devices[0]) / (8 * _COPIES_IN_FLIGHT * each)
+        tiles = len(devices) * np.ceil(batch.size / len(devices) / max(widest, 1))
+        return int(np.ceil(batch.size / tiles))
+    # A tile costs as much with one run left as with all, so runs that may stop early get more tiles.
+    tiles = core_count() * (8 if batch.job.stop_rules else 1)
+    # A power of two, so that other numbers of seeds often find their program compiled.
+    return _power_of_two_within(min(_CACHED_BYTES / each, batch.size / tiles))
+
+
+def engine_for(batch: Batch, devices: list[Any], width: int | None = None) -> Engine:
+    """An engine whose tiles fit the devices. A given `width` is kept."""
+    if batch.templates[0].problem.python:
+        from gajax.runner.python_fitness import PythonEngine
+
+        return PythonEngine(batch, width, devices)
+    return DeviceEngine(batch, width or tile_width(batch, devices), devices)
+
+
+def narrowed(engine: Engine, devices: list[Any]) -> Engine:
+    """`engine`, or one with narrower tiles if the compiler says that they need too much memory."""
+    while isinstance(engine, DeviceEngine):
+        on_cpu = devices[0].platform == "cpu"
+        available = device_bytes(devices[0]) / (2 * core_count() if on_cpu else 3)
+        if engine.width == 1:
+            require(engine.working_bytes, device_bytes(devices[0]), "One generation", _SMALLER)
+        if engine.width == 1 or engine.working_bytes <= available:
+            break
+        width = _power_of_two_within(engine.width * available / engine.working_bytes)
+        engine = DeviceEngine(engine.batch, width, devices)
+    return engine
+
+
+def _power_of_two_within(limit: float) -> int:
+    return 1 << max(int(limit), 1).bit_length() - 1

@@ -1,0 +1,141 @@
+"""The base class of every operator, space, problem and algorithm."""
+
+import copy
+import dataclasses
+import functools
+from collections.abc import Iterator
+from typing import Any, ClassVar, Self, dataclass_transform
+
+import jax
+import numpy as np
+
+from gajax.settings.fields import Rule, rule_of
+from gajax.settings.placeholders import Sweep, each
+
+Path = tuple[Any, ...]
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+class Settings:
+    """A frozen dataclass and a pytree, checked when it is built and never when JAX rebuilds it.
+
+    Subclasses declare their fields with `gajax.settings.fields`. Any field takes a `Sweep`.
+    """
+
+    rules: ClassVar[dict[str, Rule]]
+    defaults: ClassVar[dict[str, Any]]
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(frozen=True, repr=False, eq=False)(cls)
+        declared = dataclasses.fields(cls)  # type: ignore[arg-type]
+        cls.rules = {field.name: rule_of(field) for field in declared}
+        cls.defaults = {field.name: field.default for field in declared}
+        _name_allowed_keywords(cls)
+        _register_pytree(cls)
+
+    def __post_init__(self) -> None:
+        for name, rule in self.rules.items():
+            value = getattr(self, name)
+            if value is None and self.defaults[name] is None:
+                continue
+            accepted = [rule.accept(one, f"{type(self).__name__}.{name}") for one in each(value)]
+            if not isinstance(value, Sweep):
+                self._set(**{name: accepted[0]})
+        # With sweeps inside, the runner builds and so checks each combination.
+        if not any(isinstance(value, Sweep) for _, value in walk(self)):
+            self.check()
+
+    def check(self) -> None:
+        """Refuse fields that do not go together. It may settle derived ones with `_set`."""
+
+    def replace(self, **changes: Any) -> Self:
+        """A checked copy with some fields changed."""
+        return dataclasses.replace(self, **changes)  # type: ignore[type-var]
+
+    def replace_unchecked(self, **changes: Any) -> Self:
+        """A copy with some fields changed to values that are already in their kept form."""
+        changed = copy.copy(self)
+        changed._set(**changes)
+        return changed
+
+    def _set(self, **changes: Any) -> None:
+        vars(self).update(changes)
+
+    def __eq__(self, other: object) -> bool:
+        mine, structure = jax.tree.flatten(self)
+        theirs, other_structure = jax.tree.flatten(other)
+        return structure == other_structure and all(map(np.array_equal, mine, theirs))
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        shown = [
+            f"{name}={_brief(value)}"
+            for name in self.rules
+            if (value := getattr(self, name)) is not self.defaults[name]
+        ]
+        return f"{type(self).__name__}({', '.join(shown)})"
+
+
+def children(node: Any) -> Iterator[tuple[Any, Any]]:
+    """The named parts of settings, a dict, a list or a tuple. Other values have none."""
+    if isinstance(node, Settings):
+        yield from ((name, getattr(node, name)) for name in node.rules)
+    elif isinstance(node, dict):
+        yield from node.items()
+    elif isinstance(node, list | tuple):
+        yield from enumerate(node)
+
+
+def walk(node: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
+    """Every value under `node`, itself first, in the order in which fields are declared."""
+    yield path, node
+    for name, child in children(node):
+        yield from walk(child, (*path, name))
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name!r}: {_brief(one)}" for name, one in value.items()) + "}"
+    if isinstance(value, np.generic | np.ndarray | jax.Array):
+        if isinstance(value, jax.core.Tracer) or value.size > 8:
+            return f"{value.dtype}{list(value.shape)}"
+        return str(value[()]) if value.ndim == 0 else np.array2string(value, separator=", ")
+    return repr(value)
+
+
+def _name_allowed_keywords(cls: type[Settings]) -> None:
+    initialize = cls.__init__
+
+    @functools.wraps(initialize)
+    def checked(self: Settings, *arguments: Any, **keywords: Any) -> None:
+        for name in keywords.keys() - cls.rules.keys():
+            raise TypeError(f"{cls.__name__} has no setting {name!r}; it takes {list(cls.rules)}")
+        initialize(self, *arguments, **keywords)
+
+    cls.__init__ = checked  # type: ignore[method-assign]
+
+
+def _register_pytree(cls: type[Settings]) -> None:
+    traced, static, notes = (
+        [name for name, rule in cls.rules.items() if rule.role == role]
+        for role in ("traced", "static", "note")
+    )
+    keys = [jax.tree_util.GetAttrKey(name) for name in traced]
+
+    def flatten(node: Settings) -> tuple[list[Any], tuple[Any, ...]]:
+        values = vars(node)
+        return [values[name] for name in traced], tuple(values[name] for name in static)
+
+    def flatten_with_keys(node: Settings) -> tuple[list[Any], tuple[Any, ...]]:
+        leaves, fixed = flatten(node)
+        return list(zip(keys, leaves, strict=True)), fixed
+
+    def unflatten(fixed: tuple[Any, ...], leaves: Any) -> Settings:
+        node = object.__new__(cls)
+        vars(node).update(zip(traced + static, (*leaves, *fixed), strict=True))
+        vars(node).update((name, cls.defaults[name]) for name in notes)
+        return node
+
+    jax.tree_util.register_pytree_with_keys(cls, flatten_with_keys, unflatten, flatten)

@@ -1,0 +1,70 @@
+"""Values that stand in a setting until the runner or the space settles it."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import jax
+import numpy as np
+
+if TYPE_CHECKING:
+    AnySetting = Any  # Lets a type checker accept a subclass in a field of any type.
+else:
+    AnySetting = object
+
+
+class Sweep(AnySetting):
+    """Several values for one setting. `gx.run` runs them all, each with every seed.
+
+    Several sweeps make a grid. Sweeps that share a `name` vary together instead, along one axis
+    of that name. `labels` name the values in tables and in `Result.sel`.
+
+    >>> gx.mutation.BitFlip(rate=gx.Sweep([0.01, 0.1]))
+    BitFlip(rate=Sweep([0.01, 0.1]))
+    """
+
+    def __init__(
+        self, values: Iterable[Any], name: str | None = None, labels: Iterable[Any] | None = None
+    ) -> None:
+        if isinstance(values, str | dict | set) or not isinstance(values, Iterable):
+            raise TypeError(f"Sweep takes a list of values; got {values!r}")
+        self.values = tuple(_plain(value) for value in values)
+        self.name = name
+        self.labels = None if labels is None else tuple(_plain(label) for label in labels)
+        if not self.values:
+            raise ValueError("Sweep needs at least one value; got none")
+        if any(isinstance(value, Sweep) for value in self.values):
+            raise ValueError("A Sweep cannot hold another Sweep; list the values in one")
+        if name is not None and not isinstance(name, str):
+            raise TypeError(f"Sweep.name must be text; got {name!r}")
+        if self.labels is not None and len(self.labels) != len(self.values):
+            raise ValueError(f"Sweep has {len(self.values)} values but {len(self.labels)} labels")
+
+    def __repr__(self) -> str:
+        name = "" if self.name is None else f", name={self.name!r}"
+        return f"Sweep({list(self.values)!r}{name})"
+
+
+def _plain(value: Any) -> Any:
+    """A scalar array as the Python number that it prints as, so that labels read well."""
+    if isinstance(value, np.generic | np.ndarray | jax.Array) and value.ndim == 0:
+        scalar = np.asarray(value)[()]
+        return float(str(scalar)) if scalar.dtype.kind == "f" else scalar.item()
+    return value
+
+
+def each(value: Any) -> tuple[Any, ...]:
+    """The values that a setting takes: a sweep's, or just its own."""
+    return value.values if isinstance(value, Sweep) else (value,)
+
+
+@jax.tree_util.register_static
+class _Auto:
+    def __repr__(self) -> str:
+        return "AUTO"
+
+    def __reduce__(self) -> str:
+        return "AUTO"
+
+
+AUTO: Any = _Auto()
+"""Stands for the default that suits the problem's space."""

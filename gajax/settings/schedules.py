@@ -1,0 +1,170 @@
+"""Numbers that change with the generation. One goes wherever a number that fixes no shape does."""
+
+from typing import Any, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax.settings import fields
+from gajax.settings.base import Path, Settings, walk
+from gajax.settings.functions import Function
+from gajax.settings.paths import path_name, range_at, substitute
+from gajax.settings.placeholders import AnySetting, each
+
+__all__ = ["Exponential", "Linear", "Piecewise", "Schedule"]
+
+Node = TypeVar("Node")
+_MOST_GENERATIONS_CHECKED = 1_000_000
+
+
+class Schedule(Settings, AnySetting):
+    """A number as a function of the generation being made. The first children are generation 1."""
+
+    def __call__(self, generation: Any) -> Array:
+        """The value in `generation`."""
+        raise NotImplementedError(f"{type(self).__name__} must define __call__(generation)")
+
+    def extremes(self) -> list[Any]:
+        """Known values between which the schedule stays, for the range check."""
+        return []
+
+
+def _known(*values: Any) -> list[Any]:
+    unknown = jax.core.Tracer | Schedule
+    return [one for value in values for one in each(value) if not isinstance(one, unknown)]
+
+
+class Linear(Schedule):
+    """A straight line from `start` in generation 0 to `end` in `generations`, then `end`.
+
+    >>> float(gx.schedules.Linear(1.0, 0.0, generations=4)(1))
+    0.75
+    """
+
+    start: float = fields.number()
+    end: float = fields.number()
+    generations: int = fields.number(low=1, whole=True)
+
+    def __call__(self, generation: Any) -> Array:
+        elapsed = jnp.asarray(generation, jnp.float32) / jnp.asarray(self.generations, jnp.float32)
+        return jnp.where(generation >= self.generations, self.end, self._between(elapsed))
+
+    def _between(self, elapsed: Array) -> Array:
+        return self.start + (self.end - self.start) * elapsed
+
+    def extremes(self) -> list[Any]:
+        return _known(self.start, self.end)
+
+
+class Exponential(Linear):
+    """From `start` to `end` by a constant factor a generation, then `end`.
+
+    >>> round(float(gx.schedules.Exponential(8.0, 2.0, generations=10)(5)), 4)
+    4.0
+    """
+
+    start: float = fields.number(positive=True)
+    end: float = fields.number(positive=True)
+
+    def _between(self, elapsed: Array) -> Array:
+        return self.start * jnp.exp((jnp.log(self.end) - jnp.log(self.start)) * elapsed)
+
+
+def _numbers(whole: bool) -> Any:
+    return fields.field(fields.each_of(fields.rule_of(fields.number(whole=whole)).accept))
+
+
+class Piecewise(Schedule):
+    """Steps: `values[0]` at first, then `values[i + 1]` from generation `boundaries[i]` on.
+
+    >>> steps = gx.schedules.Piecewise(values=[0.5, 0.25], boundaries=[10])
+    >>> float(steps(9)), float(steps(10))
+    (0.5, 0.25)
+    """
+
+    values: Any = _numbers(whole=False)
+    boundaries: Any = _numbers(whole=True)
+
+    def check(self) -> None:
+        if len(self.values) != len(self.boundaries) + 1:
+            raise ValueError(
+                "Piecewise needs one more value than boundaries; "
+                f"got {len(self.values)} values and {len(self.boundaries)} boundaries"
+            )
+        if np.any(np.diff(_known(*self.boundaries)) <= 0):
+            raise ValueError(f"Piecewise.boundaries must rise; got {list(map(int, self.boundaries))}")
+
+    def __call__(self, generation: Any) -> Array:
+        value = jnp.asarray(self.values[0])
+        for boundary, later in zip(self.boundaries, self.values[1:], strict=True):
+            value = jnp.where(generation >= boundary, later, value)
+        return value
+
+    def extremes(self) -> list[Any]:
+        return _known(*(value for values in each(self.values) for value in values))
+
+
+class PlainSchedule(Schedule):
+    """A user's function of the generation."""
+
+    function: Function = fields.function()
+
+    def __call__(self, generation: Any) -> Array:
+        try:
+            return jnp.asarray(self.function(generation))
+        except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
+            raise TypeError(
+                f"The schedule {self.function} must be traceable by JAX: use jax.numpy, "
+                "and jnp.where in place of `if`"
+            ) from error
+
+
+def as_schedule(value: Any) -> Schedule | None:
+    """`value` as a schedule, if it is one or is a plain function."""
+    if isinstance(value, Schedule):
+        return value
+    is_plain = callable(value) and not isinstance(value, Settings | type)
+    return PlainSchedule(value) if is_plain else None
+
+
+def schedules_in(node: Any) -> list[tuple[Path, Schedule]]:
+    """The outermost schedules under `node`, with their paths."""
+    found: list[tuple[Path, Schedule]] = []
+    for path, value in walk(node):
+        inside_last = bool(found) and path[: len(found[-1][0])] == found[-1][0]
+        if isinstance(value, Schedule) and not inside_last:
+            found.append((path, value))
+    return found
+
+
+def at_generation(node: Node, generation: Any) -> Node:
+    """`node` with each schedule replaced by its value in `generation`."""
+    values = {}
+    for path, schedule in schedules_in(node):
+        value = _value(schedule, generation)
+        if allowed := range_at(node, path):
+            value = jnp.round(value) if allowed.whole else value
+            value = jnp.clip(value.astype(allowed.dtype), allowed.low, allowed.high)
+        values[path] = value
+    return substitute(node, values, checked=False)
+
+
+def check_schedules(node: Any, generations: int) -> None:
+    """Refuse a user's schedule that leaves its setting's range within `generations`."""
+    steps = np.arange(min(generations, _MOST_GENERATIONS_CHECKED) + 1, dtype=np.int32)
+    for path, schedule in schedules_in(node):
+        allowed = range_at(node, path)
+        if allowed is None or schedule.extremes():
+            continue
+        # Generation 0 breeds nothing, so `1 / generation` is a fair schedule.
+        values = np.asarray(jax.vmap(_value, (None, 0))(schedule, steps))[min(generations, 1) :]
+        values = np.round(values) if allowed.whole else values
+        for at in (np.argmin(values), np.argmax(values)):
+            allowed.check(values[at], f"The schedule of {path_name(path)} in generation {at + 1}")
+
+
+def _value(schedule: Schedule, generation: Any) -> Array:
+    inner = {name: at_generation(getattr(schedule, name), generation) for name in schedule.rules}
+    return schedule.replace_unchecked(**inner)(generation)

@@ -1,0 +1,155 @@
+"""Cache compiled code on what a user's function computes, not on which object it is.
+
+In a notebook, functions get redefined and the globals that they read get changed. So a function
+is traced afresh on each call, its constants become arguments, and equal traces share compiled code.
+"""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import numpy as np
+from jax.extend import core
+
+from gajax.settings.base import Settings, walk
+from gajax.settings.functions import Function
+
+# These only carry rules for differentiation and batching, as fresh Python objects.
+_RULE_CARRIERS = ("custom_jvp_call", "custom_vjp_call", "custom_vmap_call", "remat2", "checkpoint")
+
+
+class _Code:
+    """A jaxpr that is equal to any other that computes the same."""
+
+    def __init__(self, jaxpr: Any, outputs: Any, parameters: frozenset[str], name: str) -> None:
+        self.jaxpr, self.outputs, self.parameters, self.name = jaxpr, outputs, parameters, name
+        self.objects: list[Any] = []
+        text = "\n".join([str(outputs), str(sorted(parameters)), *_lines(jaxpr, self.objects)])
+        self.digest = hashlib.sha256(text.encode()).hexdigest()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Code) and (self.digest, self.objects) == (other.digest, other.objects)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
+
+@jax.tree_util.register_pytree_node_class
+class Traced:
+    """A function as it was when traced. It is called like a `Function`, with the same shapes."""
+
+    required: frozenset[str] = frozenset()
+
+    def __init__(self, code: _Code, constants: list[Any]) -> None:
+        self.code, self.constants = code, constants
+
+    @classmethod
+    def of(cls, function: Any, *arguments: Any, **optional: Any) -> "Traced":
+        """Trace `function` on arguments that need only have shapes and dtypes."""
+        parameters = getattr(function, "parameters", frozenset())
+        named = {name: value for name, value in optional.items() if name in parameters}
+        # A new lambda each time, since JAX would otherwise reuse its own earlier trace.
+        trace = jax.make_jaxpr(lambda given, named: function(*given, **named), return_shape=True)
+        closed, shapes = trace(arguments, named)
+        name = getattr(function, "name", "")
+        code = _Code(closed.jaxpr, jax.tree.structure(shapes), parameters, name)
+        return cls(code, list(closed.consts))
+
+    @property
+    def parameters(self) -> frozenset[str]:
+        """The names of the original function's parameters."""
+        return self.code.parameters
+
+    def __call__(self, *arguments: Any, **optional: Any) -> Any:
+        named = {name: value for name, value in optional.items() if name in self.parameters}
+        inputs = jax.tree.leaves((arguments, named))
+        outputs = jax.core.eval_jaxpr(self.code.jaxpr, self.constants, *inputs)
+        return jax.tree.unflatten(self.code.outputs, outputs)
+
+    def tree_flatten(self) -> tuple[list[Any], _Code]:
+        """The constants are traced and the code is static."""
+        return self.constants, self.code
+
+    @classmethod
+    def tree_unflatten(cls, code: _Code, constants: Any) -> "Traced":
+        """The inverse of `tree_flatten`."""
+        return cls(code, list(constants))
+
+    def __repr__(self) -> str:
+        return self.code.name
+
+
+def holds_user_code(node: Any) -> bool:
+    """Whether settings hold a function or a class that may read changing globals."""
+    return any(
+        not _is_ours(value.function if isinstance(value, Function) else type(value))
+        for _, value in walk(node)
+        if isinstance(value, Function | Settings)
+    )
+
+
+def _is_ours(code: Any) -> bool:
+    return (getattr(code, "__module__", None) or "").partition(".")[0] == "gajax"
+
+
+def call_fresh(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `jax.jit`, but traces on every call and compiles only what it has not seen."""
+    return lambda *arguments: _call(Traced.of(function, *arguments), jax.tree.leaves(arguments))
+
+
+@jax.jit
+def _call(traced: Traced, leaves: list[Any]) -> Any:
+    return traced(*leaves)
+
+
+def equations(jaxpr: Any) -> Iterator[Any]:
+    """Every equation of a jaxpr, with those of the jaxprs inside it."""
+    for equation in jaxpr.eqns:
+        yield equation
+        for inner in core.jaxprs_in_params(equation.params):
+            yield from equations(inner)
+
+
+def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
+    """A jaxpr as text that is the same in every process. What has no such text joins `objects`."""
+    numbers: dict[Any, int] = {}
+
+    def names(variables: Any) -> str:
+        return " ".join(
+            f"{_array_text(v.val) if isinstance(v, core.Literal) else numbers.setdefault(v, len(numbers))}:{v.aval}"
+            for v in variables
+        )
+
+    yield names([*jaxpr.constvars, *jaxpr.invars])
+    for equation in jaxpr.eqns:
+        yield f"{names(equation.outvars)} = {equation.primitive} {names(equation.invars)}"
+        for name, value in sorted(equation.params.items()):
+            yield name
+            skip_objects = equation.primitive.name in _RULE_CARRIERS
+            yield from _parameter_lines(value, [] if skip_objects and name != "call_jaxpr" else objects)
+    yield names(jaxpr.outvars)
+
+
+def _parameter_lines(value: Any, objects: list[Any]) -> Iterator[str]:
+    if isinstance(value, core.ClosedJaxpr):
+        yield from map(_array_text, value.consts)
+        yield from _lines(value.jaxpr, objects)
+    elif isinstance(value, core.Jaxpr):
+        yield from _lines(value, objects)
+    elif isinstance(value, tuple | list):
+        yield f"{len(value)} items"
+        for item in value:
+            yield from _parameter_lines(item, objects)
+    elif isinstance(value, np.ndarray | jax.Array):
+        yield _array_text(value)
+    elif callable(value) and not isinstance(value, type) or " at 0x" in repr(value):
+        objects.append(value)
+    else:
+        yield repr(value)
+
+
+def _array_text(value: Any) -> str:
+    if isinstance(value, jax.Array) and jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key):
+        value = jax.random.key_data(value)
+    return hashlib.sha256(np.asarray(value).tobytes()).hexdigest()

@@ -1,0 +1,128 @@
+"""The contract of a space.
+
+A genome has up to four forms:
+
+- *stored*: what the loop and built-in operators work on. It is private, and always a batch.
+- *genes*: what a user's operator sees.
+- *decoded*: what a traced fitness function sees. For most spaces these are the genes.
+- *presented*: what plain Python and results see. For most spaces this is the decoded form.
+"""
+
+import math
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax.kernels import unpack
+from gajax.settings import Settings
+
+Stored = Any
+"""A batch of genomes in private form: an array, or a tree of arrays, with a row a genome."""
+
+
+class Space(Settings):
+    """The set of possible genomes. Every method works on a batch with one leading axis."""
+
+    @property
+    def length(self) -> int:
+        """The number of genes."""
+        raise NotImplementedError
+
+    def sample(self, key: Array, count: int) -> Stored:
+        """`count` uniform genomes."""
+        raise NotImplementedError
+
+    def genes(self, stored: Stored) -> Any:
+        """The genomes as a user's operator sees them."""
+        raise NotImplementedError
+
+    def from_genes(self, genes: Any) -> Stored:
+        """The inverse of `genes`."""
+        raise NotImplementedError
+
+    def decode(self, stored: Stored) -> Any:
+        """The genomes as a traced fitness function sees them."""
+        return self.genes(stored)
+
+    def encode(self, decoded: Any) -> Stored:
+        """The inverse of `decode`."""
+        return self.from_genes(decoded)
+
+    def present(self, decoded: Any) -> Any:
+        """Decoded NumPy genomes as plain Python and results see them."""
+        return decoded
+
+    def admit(self, genomes: Any) -> Any:
+        """Check a user's genomes on the host, naming a bad gene, and return them decoded."""
+        raise NotImplementedError
+
+    def batch_of(self, genomes: Any) -> Any:
+        """A sequence of a user's genomes as a decoded batch, checked unless it is traced."""
+        if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(genomes)):
+            is_list = isinstance(genomes, list | tuple)
+            return jax.tree.map(lambda *rows: jnp.stack(rows), *genomes) if is_list else genomes
+        return self.admit(genomes)
+
+    def mend(self, genes: Any, parents: Stored) -> Stored:
+        """Store what a user's function made from `parents`, brought back inside the space."""
+        raise NotImplementedError
+
+    def distance(self, first: Stored, second: Stored) -> Array:
+        """How far apart genomes are, row by row: 0 if equal, at most 1."""
+        raise NotImplementedError
+
+
+class ArraySpace(Space):
+    """A space whose genome is one array, stored flat."""
+
+    @property
+    def genome_shape(self) -> tuple[int, ...]:
+        """The shape of one genome's genes."""
+        raise NotImplementedError
+
+    @property
+    def length(self) -> int:
+        return math.prod(self.genome_shape)
+
+    def blend(self, mask: Array, first: Array, second: Array) -> Array:
+        """The genes of `second` where the packed `mask` is set, and of `first` elsewhere."""
+        return jnp.where(unpack(mask, self.length), second, first)
+
+    def distance(self, first: Array, second: Array) -> Array:
+        return (first != second).mean(-1, dtype=jnp.float32)
+
+    def _shaped(self, flat: Array) -> Array:
+        return flat.reshape(len(flat), *self.genome_shape)
+
+    def _flat(self, genes: Any) -> Array:
+        genes = jnp.asarray(genes)
+        self._check_shape(genes.shape)
+        return genes.reshape(len(genes), self.length)
+
+    def _flat_on_host(self, genomes: Any) -> np.ndarray:
+        array = np.asarray(genomes)
+        if array.dtype.kind not in "biuf":
+            raise TypeError(f"A genome of {self} holds numbers; got {array.dtype} values")
+        self._check_shape(array.shape)
+        return array.reshape(len(array), self.length)
+
+    def _check_shape(self, shape: tuple[int, ...]) -> None:
+        if not shape or shape[1:] != self.genome_shape:
+            raise ValueError(f"A genome of {self} has shape {self.genome_shape}; got {shape[1:]}")
+
+    def _refuse_where(self, bad: np.ndarray, flat: np.ndarray, allowed: str) -> None:
+        if bad.any():
+            genome, gene = np.argwhere(bad)[0]
+            raise ValueError(
+                f"Gene {gene} of genome {genome} is {flat[genome, gene]}; {self} needs {allowed}"
+            )
+
+
+def as_space(value: Any, name: str) -> Space:
+    """Accept a space."""
+    if not isinstance(value, Space):
+        raise TypeError(f"{name} must be a space, such as gx.Bits(100); got {value!r}")
+    return value

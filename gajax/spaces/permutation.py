@@ -1,0 +1,72 @@
+"""Orderings."""
+
+import math
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import choose, put_in_rows
+from gajax.settings import fields
+from gajax.spaces.base import ArraySpace
+
+
+class Permutation(ArraySpace):
+    """Orderings of `n` items. A genome is `int32[n]`, holding each of `0 .. n - 1` once.
+
+    `first` shifts the values and `shape` arranges them: a 3 by 3 square of 1 to 9 is
+    `Permutation(9, shape=(3, 3), first=1)`.
+
+    >>> gx.Problem(gx.Permutation(3), minimize=lambda order: order[0]).evaluate([2, 0, 1]).item()
+    2
+    """
+
+    n: int = fields.count()
+    shape: tuple[int, ...] | None = fields.shape(default=None)
+    first: int = fields.count(0, low=-fields.INT32_MAX)
+
+    def check(self) -> None:
+        if self.length != self.n:
+            raise ValueError(
+                f"Permutation.shape must hold n={self.n} items; "
+                f"{self.shape} holds {math.prod(self.genome_shape)}"
+            )
+        if self.first + self.n - 1 > fields.INT32_MAX:
+            raise ValueError(f"Permutation.first={self.first} puts the last item beyond int32")
+
+    @property
+    def genome_shape(self) -> tuple[int, ...]:
+        return (self.n,) if self.shape is None else self.shape
+
+    @property
+    def storage_dtype(self) -> type:
+        """The narrowest dtype for `0 .. n - 1`, the values that are stored."""
+        return np.uint8 if self.n <= 2**8 else np.uint16 if self.n <= 2**16 else np.int32
+
+    def sample(self, key: Array, count: int) -> Array:
+        return randomness.permutations(key, self.n, count, self.storage_dtype)
+
+    def genes(self, stored: Array) -> Array:
+        return self._shaped(stored.astype(jnp.int32) + self.first)
+
+    def from_genes(self, genes: Any) -> Array:
+        return (self._flat(genes).astype(jnp.int32) - self.first).astype(self.storage_dtype)
+
+    def admit(self, genomes: Any) -> np.ndarray:
+        flat = self._flat_on_host(genomes)
+        allowed = f"each of {self.first} to {self.first + self.n - 1} once"
+        self._refuse_where(~np.isin(flat, np.arange(self.n) + self.first), flat, allowed)
+        order = np.argsort(flat, axis=1, kind="stable")
+        repeated = np.zeros(flat.shape, bool)
+        ascending = np.take_along_axis(flat, order, 1)
+        np.put_along_axis(repeated, order[:, 1:], ascending[:, 1:] == ascending[:, :-1], 1)
+        self._refuse_where(repeated, flat, allowed)
+        return flat.astype(np.int32).reshape(np.shape(genomes))
+
+    def mend(self, genes: Any, parents: Array) -> Array:
+        items = self._flat(genes).astype(jnp.int32) - self.first
+        absent = jnp.zeros(items.shape, bool)
+        complete = put_in_rows(absent, items, ~absent).all(1)
+        return choose(complete, items.astype(self.storage_dtype), parents)

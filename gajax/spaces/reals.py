@@ -1,0 +1,149 @@
+"""Real numbers within bounds."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax import randomness
+from gajax.settings import fields
+from gajax.spaces.base import ArraySpace
+
+
+def _bound(value: Any, name: str) -> Any:
+    if isinstance(value, jax.core.Tracer):
+        return value
+    array = np.asarray(value)
+    if array.dtype.kind not in "iuf":
+        raise TypeError(f"{name} must be a finite number or an array of them; got {value!r}")
+    if not np.isfinite(array).all():
+        raise ValueError(f"{name} must be finite; got {value}")
+    return array
+
+
+def _float_dtype(value: Any, name: str) -> str:
+    dtype = np.dtype(value).name
+    if dtype not in ("float32", "float64"):
+        raise ValueError(f"{name} must be float32 or float64; got {dtype}")
+    if jax.dtypes.canonicalize_dtype(dtype) != dtype:
+        raise ValueError(f"{name}=float64 needs jax.config.update('jax_enable_x64', True)")
+    return dtype
+
+
+class BoundedSpace(ArraySpace):
+    """A space of numbers with a lowest and a highest value for each gene."""
+
+    low: Any = fields.field(_bound)
+    high: Any = fields.field(_bound)
+    shape: tuple[int, ...] = fields.shape()
+
+    @property
+    def genome_shape(self) -> tuple[int, ...]:
+        return self.shape
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        """The lowest and highest stored values, as rows that broadcast over a population."""
+        return self._as_row(self.low), self._as_row(self.high)
+
+    @property
+    def _is_traced(self) -> bool:
+        return any(isinstance(bound, jax.core.Tracer) for bound in (self.low, self.high))
+
+    def check(self) -> None:
+        name, shapes = type(self).__name__, (self.low.shape, self.high.shape)
+        try:
+            shape = self.shape or np.broadcast_shapes(*shapes)
+            for bound in shapes:
+                np.broadcast_to(np.empty(bound), shape)
+        except ValueError:
+            raise ValueError(
+                f"{name}: bounds of shapes {shapes[0]} and {shapes[1]} do not fit "
+                + (f"shape={self.shape}" if self.shape else "each other")
+            ) from None
+        if 0 in shape:
+            raise ValueError(f"{name} needs at least one gene; got bounds of shape {shape}")
+        self._set(shape=shape)
+        if not self._is_traced and np.any(self.low > self.high):
+            raise ValueError(f"{name}.low must not exceed high; got {self.low} and {self.high}")
+
+    def _as_row(self, bound: Any) -> Array:
+        if np.ndim(bound) == 0:
+            return jnp.reshape(bound, (1, 1))
+        return jnp.broadcast_to(bound, self.shape).reshape(1, -1)
+
+    def _bounds_on_host(self) -> list[np.ndarray]:
+        return [np.broadcast_to(bound, self.shape).ravel() for bound in (self.low, self.high)]
+
+
+class Reals(BoundedSpace):
+    """Real numbers from `low` to `high`, which may be arrays with a bound for each gene.
+
+    With `log=True`, genes are sampled and varied as their natural logarithms, so a mutation's
+    `sigma` is in those units. Genes are float32 unless `dtype` says otherwise.
+
+    >>> gx.Reals(low=[0, -5], high=[1, 5]).shape
+    (2,)
+    """
+
+    log: bool = fields.flag()
+    dtype: Any = fields.field(_float_dtype, "static", "float32")
+
+    def check(self) -> None:
+        super().check()
+        if self._is_traced:
+            self._set(low=jnp.asarray(self.low, self.dtype), high=jnp.asarray(self.high, self.dtype))
+            return
+        limits = np.finfo(self.dtype)
+        if self.log and np.any(self.low < limits.tiny):
+            raise ValueError(f"Reals.low must be above 0 when log=True; got {self.low}")
+        if max(np.abs(self.low).max(), np.abs(self.high).max()) > float(limits.max) / 8:
+            raise ValueError(
+                f"Reals bounds must lie within ±{limits.max / 8:.3g} for {self.dtype} genes; "
+                f"got {self.low} and {self.high}"
+            )
+        # Round inwards, so that a gene at its bound is inside the bounds that the user wrote.
+        low, high = self.low.astype(self.dtype), self.high.astype(self.dtype)
+        inner_low = np.where(low < self.low, np.nextafter(low, limits.max), low)
+        inner_high = np.where(high > self.high, np.nextafter(high, limits.min), high)
+        if np.any(crossed := inner_low > inner_high):
+            inner_low, inner_high = (np.where(crossed, low, b) for b in (inner_low, inner_high))
+        self._set(low=inner_low, high=inner_high)
+
+    @property
+    def bounds(self) -> tuple[Array, Array]:
+        low, high = super().bounds
+        return (jnp.log(low), jnp.log(high)) if self.log else (low, high)
+
+    def clip(self, stored: Array) -> Array:
+        """Move each stored gene that is out of bounds onto its bound."""
+        return jnp.clip(stored, *self.bounds)
+
+    def sample(self, key: Array, count: int) -> Array:
+        low, high = self.bounds
+        share = randomness.uniform(key, (count, self.length), self.dtype)
+        return self.clip(low + (high - low) * share)
+
+    def genes(self, stored: Array) -> Array:
+        return self._shaped(jnp.clip(jnp.exp(stored), *super().bounds) if self.log else stored)
+
+    def from_genes(self, genes: Any) -> Array:
+        flat = self._flat(genes).astype(self.dtype)
+        return self.clip(jnp.log(jnp.maximum(flat, 0)) if self.log else flat)
+
+    def admit(self, genomes: Any) -> np.ndarray:
+        flat = self._flat_on_host(genomes)
+        low, high = self._bounds_on_host()
+        inside = (flat >= low - np.abs(np.spacing(low))) & (flat <= high + np.abs(np.spacing(high)))
+        self._refuse_where(~inside, flat, "a value within its bounds")
+        return np.clip(flat, low, high).astype(self.dtype).reshape(np.shape(genomes))
+
+    def mend(self, genes: Any, parents: Array) -> Array:
+        return jnp.where(jnp.isnan(self._flat(genes)), parents, self.from_genes(genes))
+
+    def distance(self, first: Array, second: Array) -> Array:
+        low, high = self.bounds
+        steps = (first - second) / jnp.where(high > low, high - low, 1)
+        return jnp.sqrt(jnp.mean(steps**2, -1)).astype(jnp.float32)
