@@ -46,9 +46,9 @@ def _any_run(size: int, batched: Any, flags: Array) -> tuple[Array, bool]:
 def take(tree: Tree, indices: Array) -> Tree:
     """Index the first axis of each leaf. The indices must be in range."""
     return jax.tree.map(
-        lambda leaf: jnp.asarray(leaf)
-        .at[indices]
-        .get(mode="promise_in_bounds", wrap_negative_indices=False),
+        lambda leaf: (
+            jnp.asarray(leaf).at[indices].get(mode="promise_in_bounds", wrap_negative_indices=False)
+        ),
         tree,
     )
 

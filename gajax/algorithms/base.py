@@ -105,7 +105,9 @@ class Algorithm(Settings):
             return algorithm.breed(keys[0], problem, state)
         genomes = problem.space.sample(keys[0], self.size)
         if initial is not None:
-            genomes = jax.tree.map(lambda all, some: all.at[: len(some)].set(some), genomes, initial)
+            genomes = jax.tree.map(
+                lambda all, some: all.at[: len(some)].set(some), genomes, initial
+            )
         return algorithm.found(keys[2], problem, genomes)
 
     def scoring_key(self, state: State) -> Array:
@@ -141,7 +143,11 @@ class Algorithm(Settings):
         """The keys of the generation being made, and the settings with its scheduled values."""
         generation = state.generation + 1
         penalty = at_generation(problem.replace_unchecked(data=None), generation).penalty
-        return _keys(state), at_generation(self, generation), problem.replace_unchecked(penalty=penalty)
+        return (
+            _keys(state),
+            at_generation(self, generation),
+            problem.replace_unchecked(penalty=penalty),
+        )
 
 
 def reported_best(state: State, problem: Problem) -> Population:
@@ -159,11 +165,11 @@ def _ask(algorithm: Algorithm, problem: Problem, state: State) -> tuple[Any, Bro
 
 
 def _tell(algorithm: Algorithm, problem: Problem, state: State, told: Any) -> State:
-    assert state.brood is not None
-    evaluation = problem.read_batch(told, row_count(state.brood.genomes))
+    brood: Any = state.brood
+    evaluation = problem.read_batch(told, row_count(brood.genomes))
     if state.population is not None:
         evaluation, state = _in_one_dtype(evaluation, state)
-    accepted = algorithm.for_problem(problem).accept(state, problem, state.brood, evaluation)
+    accepted = algorithm.for_problem(problem).accept(state, problem, brood, evaluation)
     return accepted.without_lineage()
 
 

@@ -182,8 +182,19 @@ class HallOfFame(Settings):
         return take(pool, places)._replace(scores=filled)
 
 
-_BY_NAME = {kind().name: kind for kind in (Best, Mean, Spread, Worst, BestSoFar, Evaluations)}
-_BY_NAME |= {kind().name: kind for kind in (Diversity, Fitness, Population, Parents)}
+_PLAIN = (
+    Best,
+    Mean,
+    Spread,
+    Worst,
+    BestSoFar,
+    Evaluations,
+    Diversity,
+    Fitness,
+    Population,
+    Parents,
+)
+_BY_NAME = {kind().name: kind for kind in _PLAIN}
 
 
 def as_recorders(value: Any, name: str) -> tuple[Any, ...]:

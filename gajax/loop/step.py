@@ -71,7 +71,9 @@ def empty_pages(job: Job, records: Records, steps: int) -> Records:
     """Room for what the recorders note within `steps` generations."""
     return {
         name: jax.tree.map(
-            lambda leaf, rows=-(-steps // recorder.every): jnp.zeros((rows, *leaf.shape), leaf.dtype),
+            lambda leaf, rows=-(-steps // recorder.every): jnp.zeros(
+                (rows, *leaf.shape), leaf.dtype
+            ),
             records[name],
         )
         for name, recorder in job.recorders.items()
@@ -89,6 +91,8 @@ def write(job: Job, pages: Records, records: Records, index: Array, generation: 
         return lax.dynamic_update_index_in_dim(page, value, row, 0)
 
     return {
-        name: jax.tree.map(lambda *pair, k=recorder.every: put(k, *pair), pages[name], records[name])
+        name: jax.tree.map(
+            lambda *pair, k=recorder.every: put(k, *pair), pages[name], records[name]
+        )
         for name, recorder in job.recorders.items()
     }

@@ -91,7 +91,7 @@ class LostDiversity(StopRule):
 
 
 class All(StopRule):
-    """Stops when all the rules `of` a list hold at once. `a & b` makes one; a list means any of them."""
+    """Stops when all `of` some rules hold at once, as `a & b` does. A plain list means any."""
 
     of: Any = fields.field(as_rules)
 
@@ -136,7 +136,7 @@ class Target(StopRule):
         if jnp.issubdtype(dtype, jnp.floating):
             with np.errstate(over="ignore"):
                 return cls(np.asarray(value, np.float64).astype(dtype), np.True_)
-        low, high = (0, 1) if dtype == bool else (np.iinfo(dtype).min, np.iinfo(dtype).max)
+        low, high = (0, 1) if dtype == np.bool_ else (np.iinfo(dtype).min, np.iinfo(dtype).max)
         whole = value if math.isinf(value) else math.ceil(value) if maximize else math.floor(value)
         reachable = whole <= high if maximize else whole >= low
         return cls(np.asarray(min(max(whole, low), high), dtype), np.bool_(reachable))

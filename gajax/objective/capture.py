@@ -54,7 +54,9 @@ def stored_genome(space: Space) -> Any:
 
 def _score_two(problem: Problem) -> Any:
     key = jax.random.key(0, impl="threefry2x32")
-    genomes = jax.tree.map(lambda one: np.zeros((2, *one.shape), one.dtype), stored_genome(problem.space))
+    genomes = jax.tree.map(
+        lambda one: np.zeros((2, *one.shape), one.dtype), stored_genome(problem.space)
+    )
     return problem.score(key, genomes, np.int32(0))
 
 
@@ -65,7 +67,9 @@ _score_two_cached = jax.jit(_score_two)
 def _one_of_each(space: Any, data: Any) -> Any:
     key = jax.random.key(0, impl="threefry2x32")
     stored = space.sample(key, 1)
-    genomes = jax.tree.map(lambda leaf: leaf[0], (stored, space.genes(stored), space.decode(stored)))
+    genomes = jax.tree.map(
+        lambda leaf: leaf[0], (stored, space.genes(stored), space.decode(stored))
+    )
     return *genomes, key, at_generation(data, 0)
 
 

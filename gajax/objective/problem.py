@@ -159,7 +159,7 @@ class Problem(Settings):
         if key is None and any("key" in f.parameters for f in self.functions.values()):
             raise TypeError("This fitness takes a key: pass key=jax.random.key(0)")
         batch = self.space.batch_of([genome])
-        key = np.zeros(2, np.uint32) if key is None else key  # type: ignore[assignment]
+        key = jax.random.key(0) if key is None else key
         if self.python:
             genomes = self.space.present(batch)
             genome = genomes if self.batch else jax.tree.map(lambda leaf: leaf[0], genomes)
@@ -194,7 +194,9 @@ class Problem(Settings):
         if excess is not None or self.constraints is not None:
             violation = returns.as_violation(excess, "The constraints", xp)
         if self.objective_names:
-            return Evaluation(returns.as_objectives(value, self.objective_names, source, xp), violation)
+            return Evaluation(
+                returns.as_objectives(value, self.objective_names, source, xp), violation
+            )
         if self.parts:
             fitness, parts = returns.as_parts(value, source, xp)
             return Evaluation(fitness, violation, parts)

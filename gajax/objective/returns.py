@@ -1,7 +1,5 @@
 """Turn what a user's function returned for one genome into arrays, or say what is wrong."""
 
-import functools
-import operator
 from typing import Any
 
 import jax
@@ -36,7 +34,7 @@ def as_parts(value: Any, source: str, xp: Any = jnp) -> tuple[Array, Any]:
         return terms.sum(), terms
     parts = {name: as_number(part, f"{source}[{name!r}]", xp) for name, part in value.items()}
     with jax.numpy_dtype_promotion("standard"):
-        return functools.reduce(operator.add, parts.values(), 0), parts  # type: ignore[arg-type]
+        return xp.asarray(sum(parts.values())), parts
 
 
 def as_violation(value: Any, source: str, xp: Any = jnp) -> Array:

@@ -14,9 +14,9 @@ def two_places(key: Array, length: int, count: int) -> tuple[Array, Array]:
 
 
 def segment(key: Array, length: int, count: int) -> tuple[Array, Array]:
-    """Uniform stretches of two or more genes, as `start` and `stop` of a slice."""
-    first, last = two_places(key, length, count)
-    return first, last + 1
+    """Slices `start:stop` between two independent uniform cuts. One may be empty."""
+    first, second = randomness.below(key, length + 1, (2, count))
+    return jnp.minimum(first, second), jnp.maximum(first, second)
 
 
 def within(start: Array, stop: Array, length: int) -> Array:

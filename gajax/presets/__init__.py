@@ -1,1 +1,5 @@
 """Ready-made GAs."""
+
+from gajax.presets.classic import *
+from gajax.presets.memetic import *
+from gajax.presets.pareto import *

@@ -43,4 +43,6 @@ def tsp(distances: Any) -> Problem:
 
 def _tour_length(tour: Array, data: Array) -> Array:
     following = materialize(jnp.roll(tour, -1))
-    return take(data.ravel(), tour.astype(jnp.int32) * len(data) + following.astype(jnp.int32)).sum()
+    return take(
+        data.ravel(), tour.astype(jnp.int32) * len(data) + following.astype(jnp.int32)
+    ).sum()

@@ -1,4 +1,4 @@
-"""The arrays behind a result. Runs that were compiled together, and so share shapes, are a block."""
+"""The arrays behind a result. Runs that were compiled together form a block."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

@@ -4,14 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from gajax.results.runs import Runs
+from gajax.results.display import Display
+from gajax.results.files import Files
+from gajax.results.fronts import Fronts
+from gajax.results.plots import Plots
+from gajax.results.statistics import Statistics
+from gajax.results.tables import Tables
 
 
 def _column(name: str, doc: str) -> Any:
     return property(lambda result: result.column(name), doc=doc)
 
 
-class Result(Runs):
+class Result(Display, Files, Fronts, Plots, Statistics, Tables):
     """The outcome of one run or of many. Arrays have the axes `dims` first.
 
     Where runs differ in shape, as populations do in a sweep over their size, the array holds
@@ -33,7 +38,9 @@ class Result(Runs):
     population = _column("population", "The last generation's genomes.")
     fitness = _column("fitness", "The last generation's raw fitness.")
     violation = _column("violation", "By how much each of its members breaks the constraints.")
-    hall_of_fame = _column("hall_of_fame", "Its `genomes`, their `fitness`, and which are `filled`.")
+    hall_of_fame = _column(
+        "hall_of_fame", "Its `genomes`, their `fitness`, and which are `filled`."
+    )
     batch_width = _column("batch_width", "How many runs the device computed at once.")
 
     @property

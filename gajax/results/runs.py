@@ -60,7 +60,9 @@ class Runs:
         for name, wanted in {**(labels or {}), **more}.items():
             owners = [i for i, axis in enumerate(self.axes) if name in (axis.name, *axis.members)]
             if not owners:
-                raise KeyError(f"{name!r} is not an axis of this result; it has {list(self.coords)}")
+                raise KeyError(
+                    f"{name!r} is not an axis of this result; it has {list(self.coords)}"
+                )
             axis, among = self.axes[owners[0]], picked[owners[0]].ravel()
             if isinstance(wanted, list | range) or np.ndim(wanted) == 1:
                 if not len(wanted):

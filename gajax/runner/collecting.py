@@ -71,7 +71,7 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
     best, last = runs.leader or state.best, state.population
     decode = functools.partial(_decoded, job.problem.space, jax.config.jax_enable_x64)
 
-    begun = state.generation >= 0
+    begun: Any = state.generation >= 0
     reasons = np.array(["generations", *(rule.reason for rule in job.stop_rules), unfinished])
     violation = best.evaluation.violation
     numbers = ~np.isnan(best.evaluation.fitness).reshape(batch.size, -1).any(1)
@@ -100,7 +100,8 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
         columns["best_genome"] = Column(best.genomes, functools.partial(decode, 1))
     if runs.hall_of_fame is not None:
         columns["hall_of_fame"] = Column(
-            hall_as_dict(runs.hall_of_fame), lambda hall: hall | {"genomes": decode(2, hall["genomes"])}
+            hall_as_dict(runs.hall_of_fame),
+            lambda hall: hall | {"genomes": decode(2, hall["genomes"])},
         )
 
     history = {}
@@ -119,7 +120,9 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
     return Block(columns, history, settings, notes)
 
 
-def _worst_unless(begun: np.ndarray, fitness: np.ndarray, maximizes: tuple[bool, ...]) -> np.ndarray:
+def _worst_unless(
+    begun: np.ndarray, fitness: np.ndarray, maximizes: tuple[bool, ...]
+) -> np.ndarray:
     """A run that never began must not seem to have scored zero."""
     if begun.all():
         return fitness

@@ -24,21 +24,20 @@ _compilers = ThreadPoolExecutor(thread_name_prefix="gajax-compile")
 class Program:
     """A function that is compiled, or soon will be."""
 
-    executable: Future[Any]
+    compiled: Future[tuple[Any, int]]
     shapes: Any
     """The shapes and dtypes of what it returns."""
     traced: Traced | None
 
     def __call__(self, *arguments: Any) -> Any:
         if self.traced is None:
-            return self.executable.result()(*arguments)
-        return self.executable.result()(self.traced, *arguments)
+            return self.compiled.result()[0](*arguments)
+        return self.compiled.result()[0](self.traced, *arguments)
 
     @property
     def working_bytes(self) -> int:
         """The memory that a call needs besides its arguments."""
-        memory = self.executable.result().memory_analysis()
-        return memory.temp_size_in_bytes + memory.output_size_in_bytes if memory else 0
+        return self.compiled.result()[1]
 
 
 def compile_program(
@@ -55,7 +54,7 @@ def compile_program(
     """
     leaves, structure = jax.tree.flatten(arguments)
     shapes = tuple(jax.ShapeDtypeStruct(leaf.shape, leaf.dtype) for leaf in leaves)
-    arguments = structure.unflatten(shapes)
+    arguments = jax.tree.unflatten(structure, shapes)
     traced = Traced.of(lambda *given: function(static, *given), *arguments) if user_code else None
     settings = (jax.config.jax_enable_x64, jax.config.jax_default_matmul_precision)
     code = (function, static) if traced is None else traced.code
@@ -66,11 +65,17 @@ def compile_program(
         else:
             target, given = (lambda traced, *given: traced(*given)), (traced, *arguments)
         lowered = jax.jit(target, in_shardings=placement, out_shardings=placement).lower(*given)
-        _compiled[key] = (_compilers.submit(lowered.compile, options), lowered.out_info)
+        _compiled[key] = (_compilers.submit(_compile, lowered, options), lowered.out_info)
         if len(_compiled) > _KEPT:
             _compiled.popitem(last=False)
     _compiled.move_to_end(key)
     return Program(*_compiled[key], traced)
+
+
+def _compile(lowered: Any, options: dict[str, Any]) -> tuple[Any, int]:
+    executable = lowered.compile(options)
+    memory = executable.memory_analysis()
+    return executable, memory.temp_size_in_bytes + memory.output_size_in_bytes if memory else 0
 
 
 def compiler_options(problem: Problem, platform: str) -> dict[str, Any]:

@@ -75,7 +75,7 @@ class DeviceEngine:
         batch, rows = self.batch, np.zeros(self.width, int)
         inputs = (batch.shared, batch.own(rows))
         how = (
-            jax.sharding.SingleDeviceSharding(device),
+            jax.sharding.make_single_device_sharding(device),
             compiler_options(batch.job.problem, device.platform),
             holds_user_code(batch.job),
         )
@@ -130,7 +130,12 @@ def _begin(layout: Layout, shared: list[Any], own: list[Any], keys: Array) -> tu
 
 
 def _advance(
-    static: tuple[Layout, int], shared: list[Any], own: list[Any], runs: Run, busy: Array, bounds: Array
+    static: tuple[Layout, int],
+    shared: list[Any],
+    own: list[Any],
+    runs: Run,
+    busy: Array,
+    bounds: Array,
 ) -> tuple[Array, Run, Records]:
     """The scan of `evolve`, with its length traced so that a chunk can end at any step."""
     layout, capacity = static

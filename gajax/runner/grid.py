@@ -46,13 +46,19 @@ class Grid:
         # A job is built for each value of the other axes. Plain numbers only fill a table.
         numeric = [i for i, sweeps in enumerate(self.sweeps) if self._is_numeric(sweeps)]
         cells = np.arange(math.prod(self.shape)).reshape(self.shape)
-        choices = [[slice(None)] if i in numeric else range(n) for i, n in enumerate(self.shape)]
+        choices: list[Any] = [
+            [slice(None)] if i in numeric else range(n) for i, n in enumerate(self.shape)
+        ]
         alike: dict[Any, list[Any]] = {}
         for choice in itertools.product(*choices):
             job = self.job_at(tuple(0 if isinstance(at, slice) else at for at in choice))
             ready = job.ready()
             numbers = self._number_leaves(job, ready, numeric)
-            member = (for_device(ready), job.replace_unchecked(algorithm=ready.algorithm), cells[choice].ravel())
+            member = (
+                for_device(ready),
+                job.replace_unchecked(algorithm=ready.algorithm),
+                cells[choice].ravel(),
+            )
             alike.setdefault((_signature(ready), tuple(numbers)), []).append((*member, numbers))
         return [self._merge(members, seeds) for members in alike.values()]
 
@@ -96,7 +102,9 @@ class Grid:
 def _signature(job: Job) -> Any:
     """Equal for jobs that can share a batch. A batch has one space, and one Python fitness."""
     problem = job.problem
-    on_host = (id(problem.data), problem.python, *problem.functions.values()) if problem.python else ()
+    on_host = (
+        (id(problem.data), problem.python, *problem.functions.values()) if problem.python else ()
+    )
     leaves, structure = jax.tree.flatten(for_device(job))
     return structure, tuple((np.shape(x), x.dtype) for x in leaves), problem.space, on_host
 

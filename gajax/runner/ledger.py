@@ -65,7 +65,8 @@ class Ledger:
         for name, every in self.every.items():
             starts = before // every + 1
             counts = self.generation[rows] // every + 1 - starts
-            pages = jax.tree.map(lambda page, n=counts.max(): page[lanes, :n], chunk.pages[name])
+            used = (lanes, slice(counts.max()))
+            pages = jax.tree.map(lambda page, used=used: page[used], chunk.pages[name])
             if chunk.first is not None:
                 starts, counts = starts - 1, counts + 1
                 pages = jax.tree.map(

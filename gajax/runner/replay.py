@@ -1,1 +1,7 @@
-def replay(*a, **k): ...
+"""To be written."""
+
+from typing import Any
+
+
+def replay(*arguments: object, **options: object) -> Any:
+    """To be written."""

@@ -3,8 +3,6 @@
 import functools
 import math
 import time
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -49,13 +47,25 @@ def run(
     [20, 20, 20, 20]
     """
     started = time.perf_counter()
-    job = Job(problem, GA() if algorithm is None else algorithm, UNLIMITED if generations is None else generations, target, stop, record, initial)
+    job = Job(
+        problem,
+        GA() if algorithm is None else algorithm,
+        UNLIMITED if generations is None else generations,
+        target,
+        stop,
+        record,
+        initial,
+    )
     if generations is None and target is None and seconds is None and job.stop == ():
         raise TypeError("Say when to stop: give generations=, target=, seconds= or stop=")
-    budget = math.inf if seconds is None else Range(0, math.inf, positive=True).check(seconds, "seconds")
+    budget = (
+        math.inf if seconds is None else Range(0, math.inf, positive=True).check(seconds, "seconds")
+    )
     devices = jax.local_devices() if devices is None else list(devices)
     grid, seed_list = Grid(job), as_seeds(seed, seeds)
-    Range(1, MOST_RUNS, whole=True).check(math.prod(grid.shape) * len(seed_list), "The number of runs")
+    Range(1, MOST_RUNS, whole=True).check(
+        math.prod(grid.shape) * len(seed_list), "The number of runs"
+    )
     batches = grid.batches(seed_list)
     check_fit(batches, devices)
     engines = [engine_for(batch, devices) for batch in batches]

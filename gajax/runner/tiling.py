@@ -10,8 +10,8 @@ from gajax.runner.batch import Batch
 from gajax.runner.engine import DeviceEngine, Engine
 from gajax.runner.memory import device_bytes, host_bytes, require, tree_bytes
 
-# A tile's population, its children and their plans should fit a core's own cache.
-_CACHED_BYTES = 2**18 + 2**17
+# Large enough to hide the cost of each kernel's launch, and small enough to stay in cache.
+_CACHED_BYTES = 2**20
 _BYTES_A_MEMBER = 48
 _COPIES_IN_FLIGHT = 4
 _SMALLER = "Use a smaller population or genome."
@@ -50,7 +50,7 @@ def tile_width(batch: Batch, devices: list[Any]) -> int:
         widest = device_bytes(devices[0]) / (8 * _COPIES_IN_FLIGHT * each)
         tiles = len(devices) * np.ceil(batch.size / len(devices) / max(widest, 1))
         return int(np.ceil(batch.size / tiles))
-    # A tile costs as much with one run left as with all, so runs that may stop early get more tiles.
+    # A tile costs as much with one run left as with all, so early stopping gets more tiles.
     tiles = core_count() * (8 if batch.job.stop_rules else 1)
     # A power of two, so that other numbers of seeds often find their program compiled.
     return _power_of_two_within(min(_CACHED_BYTES / each, batch.size / tiles))

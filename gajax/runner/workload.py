@@ -28,7 +28,9 @@ class Workload:
         """Queue those of `rows` that have more to do."""
         rows = rows[self.ledger.running(rows)]
         begun = self.ledger.generation[rows] >= 0
-        for row, lane in zip(rows[begun].tolist(), self.lanes_of(rows[begun]).tolist(), strict=True):
+        for row, lane in zip(
+            rows[begun].tolist(), self.lanes_of(rows[begun]).tolist(), strict=True
+        ):
             self._lanes[lane].append(row)
         self._waiting += int(begun.sum())
         if len(fresh := rows[~begun]):

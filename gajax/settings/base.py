@@ -62,9 +62,9 @@ class Settings:
         vars(self).update(changes)
 
     def __eq__(self, other: object) -> bool:
-        mine, structure = jax.tree.flatten(self)
-        theirs, other_structure = jax.tree.flatten(other)
-        return structure == other_structure and all(map(np.array_equal, mine, theirs))
+        mine: Any = jax.tree.flatten(self)
+        theirs: Any = jax.tree.flatten(other)
+        return mine[1] == theirs[1] and all(map(np.array_equal, mine[0], theirs[0]))
 
     def __hash__(self) -> int:
         return hash(type(self))
@@ -101,7 +101,11 @@ def _brief(value: Any) -> str:
     if isinstance(value, np.generic | np.ndarray | jax.Array):
         if isinstance(value, jax.core.Tracer) or value.size > 8:
             return f"{value.dtype}{list(value.shape)}"
-        return str(value[()]) if value.ndim == 0 else np.array2string(value, separator=", ")
+        return (
+            str(value[()])
+            if value.ndim == 0
+            else np.array2string(np.asarray(value), separator=", ")
+        )
     return repr(value)
 
 
@@ -114,7 +118,7 @@ def _name_allowed_keywords(cls: type[Settings]) -> None:
             raise TypeError(f"{cls.__name__} has no setting {name!r}; it takes {list(cls.rules)}")
         initialize(self, *arguments, **keywords)
 
-    cls.__init__ = checked  # type: ignore[method-assign]
+    cls.__init__ = checked  # type: ignore[assignment]
 
 
 def _register_pytree(cls: type[Settings]) -> None:

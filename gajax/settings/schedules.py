@@ -94,7 +94,9 @@ class Piecewise(Schedule):
                 f"got {len(self.values)} values and {len(self.boundaries)} boundaries"
             )
         if np.any(np.diff(_known(*self.boundaries)) <= 0):
-            raise ValueError(f"Piecewise.boundaries must rise; got {list(map(int, self.boundaries))}")
+            raise ValueError(
+                f"Piecewise.boundaries must rise; got {list(map(int, self.boundaries))}"
+            )
 
     def __call__(self, generation: Any) -> Array:
         value = jnp.asarray(self.values[0])

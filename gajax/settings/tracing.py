@@ -29,7 +29,10 @@ class _Code:
         self.digest = hashlib.sha256(text.encode()).hexdigest()
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Code) and (self.digest, self.objects) == (other.digest, other.objects)
+        return isinstance(other, _Code) and (self.digest, self.objects) == (
+            other.digest,
+            other.objects,
+        )
 
     def __hash__(self) -> int:
         return hash(self.digest)
@@ -47,7 +50,7 @@ class Traced:
     @classmethod
     def of(cls, function: Any, *arguments: Any, **optional: Any) -> "Traced":
         """Trace `function` on arguments that need only have shapes and dtypes."""
-        parameters = getattr(function, "parameters", frozenset())
+        parameters: frozenset[str] = getattr(function, "parameters", frozenset())
         named = {name: value for name, value in optional.items() if name in parameters}
         # A new lambda each time, since JAX would otherwise reuse its own earlier trace.
         trace = jax.make_jaxpr(lambda given, named: function(*given, **named), return_shape=True)
@@ -115,11 +118,13 @@ def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
     """A jaxpr as text that is the same in every process. What has no such text joins `objects`."""
     numbers: dict[Any, int] = {}
 
+    def name_of(variable: Any) -> Any:
+        if isinstance(variable, core.Literal):
+            return _array_text(variable.val)
+        return numbers.setdefault(variable, len(numbers))
+
     def names(variables: Any) -> str:
-        return " ".join(
-            f"{_array_text(v.val) if isinstance(v, core.Literal) else numbers.setdefault(v, len(numbers))}:{v.aval}"
-            for v in variables
-        )
+        return " ".join(f"{name_of(variable)}:{variable.aval}" for variable in variables)
 
     yield names([*jaxpr.constvars, *jaxpr.invars])
     for equation in jaxpr.eqns:
@@ -127,7 +132,9 @@ def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
         for name, value in sorted(equation.params.items()):
             yield name
             skip_objects = equation.primitive.name in _RULE_CARRIERS
-            yield from _parameter_lines(value, [] if skip_objects and name != "call_jaxpr" else objects)
+            yield from _parameter_lines(
+                value, [] if skip_objects and name != "call_jaxpr" else objects
+            )
     yield names(jaxpr.outvars)
 
 
@@ -143,7 +150,7 @@ def _parameter_lines(value: Any, objects: list[Any]) -> Iterator[str]:
             yield from _parameter_lines(item, objects)
     elif isinstance(value, np.ndarray | jax.Array):
         yield _array_text(value)
-    elif callable(value) and not isinstance(value, type) or " at 0x" in repr(value):
+    elif (callable(value) and not isinstance(value, type)) or " at 0x" in repr(value):
         objects.append(value)
     else:
         yield repr(value)

@@ -24,7 +24,7 @@ class Permutation(ArraySpace):
     """
 
     n: int = fields.count()
-    shape: tuple[int, ...] | None = fields.shape(default=None)
+    shape: Any = fields.shape(default=None)
     first: int = fields.count(0, low=-fields.INT32_MAX)
 
     def check(self) -> None:

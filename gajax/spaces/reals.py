@@ -37,7 +37,7 @@ class BoundedSpace(ArraySpace):
 
     low: Any = fields.field(_bound)
     high: Any = fields.field(_bound)
-    shape: tuple[int, ...] = fields.shape()
+    shape: Any = fields.shape()
 
     @property
     def genome_shape(self) -> tuple[int, ...]:
@@ -94,7 +94,9 @@ class Reals(BoundedSpace):
     def check(self) -> None:
         super().check()
         if self._is_traced:
-            self._set(low=jnp.asarray(self.low, self.dtype), high=jnp.asarray(self.high, self.dtype))
+            self._set(
+                low=jnp.asarray(self.low, self.dtype), high=jnp.asarray(self.high, self.dtype)
+            )
             return
         limits = np.finfo(self.dtype)
         if self.log and np.any(self.low < limits.tiny):

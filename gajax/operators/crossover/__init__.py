@@ -2,6 +2,6 @@
 
 from gajax.operators.crossover.base import Crossover
 from gajax.operators.crossover.masks import KPoint, OnePoint, Uniform
+from gajax.operators.crossover.numeric import *
 from gajax.operators.crossover.order import Order
-
-__all__ = ["Crossover", "KPoint", "OnePoint", "Order", "Uniform"]
+from gajax.operators.crossover.permutations import *

@@ -65,7 +65,7 @@ class Crossover(Operator):
 
     @classmethod
     def from_function(cls, function: Any, name: str) -> "Crossover":
-        return PlainCrossover(function, probability=1)
+        return PlainCrossover(function=function, probability=1)
 
 
 class PlainCrossover(Crossover):

@@ -1,5 +1,7 @@
 """Complete a partial permutation with the missing items, in another permutation's order."""
 
+from typing import Any
+
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -20,7 +22,9 @@ from gajax.kernels import (
 _LONGEST_BY_BIT_SETS = 512
 
 
-def fill_in_order(genomes: Array, mates: Array, kept: Array, turn: Array, read_from: Array) -> Array:
+def fill_in_order(
+    genomes: Array, mates: Array, kept: Array, turn: Array, read_from: Array
+) -> Array:
     """Keep `genomes` where `kept`, and give each other place its `turn`-th missing item.
 
     Missing items are counted along the row of `mates`, from `read_from` on and wrapping round.
@@ -45,7 +49,9 @@ def _fill_by_bit_sets(
         (1,),
     )
     offered = jnp.pad(mates, ((0, 0), (0, words * WORD - length))).astype(jnp.uint32)
-    wanted = sum(bits[:, None] >> offered - WORD * w for w, bits in enumerate(materialize(missing)))
+    wanted: Any = sum(
+        bits[:, None] >> offered - WORD * w for w, bits in enumerate(materialize(missing))
+    )
     sources = materialize(pack((wanted & 1).astype(bool) & (places(words * WORD) < length)))
 
     skipped = count_bits(sources & ~bits_from(read_from, length))

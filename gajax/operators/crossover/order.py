@@ -16,8 +16,9 @@ from gajax.spaces import Permutation
 class Order(Crossover):
     """Order crossover, OX (Davis, 1985).
 
-    A child keeps a stretch of one parent in place. From the end of that stretch, wrapping round,
-    it takes the missing items in the order in which the other parent has them from there on.
+    Two cuts fall independently between genes or at an end. A child keeps the stretch of one parent
+    between them in place. From the second cut on, wrapping round, it takes the missing items in the
+    order in which the other parent has them from there on.
 
     >>> c, d = gx.crossover.Order()(jax.random.key(0), jnp.arange(5), jnp.arange(5)[::-1])
     >>> sorted(c.tolist())

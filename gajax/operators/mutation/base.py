@@ -32,7 +32,9 @@ class Mutation(Operator):
         """One mutated genome. With a `space`, it stays within that space's bounds."""
         if type(self).apply is Mutation.apply and type(self).mutate is Mutation.mutate:
             raise NotImplementedError(f"{type(self).__name__} must define __call__(key, genome)")
-        return on_genomes(self, lambda op, space, one: op.mutate(key, space, one), [genome], space)[0]
+        return on_genomes(self, lambda op, space, one: op.mutate(key, space, one), [genome], space)[
+            0
+        ]
 
     def draw(self, key: Array, space: Any, count: int) -> Any:
         """The plan for `count` genomes."""

@@ -23,7 +23,9 @@ class Survival(Operator):
         everyone = Population(jnp.arange(len(fitness), dtype=jnp.int32), Evaluation(fitness))
         children = take(everyone, size + jnp.arange(self.brood_size(size), dtype=jnp.int32))
         if len(child_scores) < self.brood_size(size):
-            raise ValueError(f"{self} needs {self.brood_size(size)} children; got {len(child_scores)}")
+            raise ValueError(
+                f"{self} needs {self.brood_size(size)} children; got {len(child_scores)}"
+            )
         standing = take(everyone, self.standing(as_scores(fitness[:size])))
         return self.survivors(key, problem, join(standing, children), size).genomes
 

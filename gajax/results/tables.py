@@ -1,0 +1,7 @@
+"""To be written."""
+
+from gajax.results.runs import Runs
+
+
+class Tables(Runs):
+    """To be written."""

@@ -1,0 +1,1 @@
+"""Holland's schemata."""
