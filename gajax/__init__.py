@@ -3,7 +3,7 @@
 import sys
 
 from gajax import presets, problems, schemata
-from gajax.algorithms import GA
+from gajax.algorithms import GA, Islands, PerIsland
 from gajax.loop import Snapshot, evolve, recording, stopping
 from gajax.objective import Problem
 from gajax.operators import crossover, local_search, mutation, scaling, selection, survival

@@ -1,5 +1,6 @@
 """Array primitives, written in the form that XLA compiles well."""
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import jax
@@ -41,6 +42,15 @@ def anywhere(flag: Array) -> Array:
 @anywhere.def_vmap
 def _any_run(size: int, batched: Any, flags: Array) -> tuple[Array, bool]:
     return anywhere(flags.any(axis=0)), False
+
+
+def when(flag: Array, change: Callable[[Tree], Tree], tree: Tree) -> Tree:
+    """`change(tree)` if `flag` holds. Unlike `lax.cond`, it copies nothing when no run needs it."""
+
+    def once(carry: tuple[Array, Tree]) -> tuple[Array, Tree]:
+        return jnp.asarray(False), choose(flag, change(carry[1]), carry[1])
+
+    return lax.while_loop(lambda carry: carry[0], once, (anywhere(flag), tree))[1]
 
 
 def take(tree: Tree, indices: Array) -> Tree:

@@ -10,6 +10,7 @@ from jax import Array
 from gajax import randomness
 from gajax.algorithms import counters
 from gajax.algorithms.champions import champion, contend
+from gajax.algorithms.per_island import check_per_island
 from gajax.algorithms.state import Brood, State
 from gajax.kernels import row_count
 from gajax.objective import Evaluation, Population, Problem
@@ -23,7 +24,7 @@ from gajax.spaces.base import Stored
 class Algorithm(Settings):
     """A way to breed and to survive. `GA` and `Islands` are the two.
 
-    A generation is `propose`, `Problem.score` and `accept`. `ask` and `tell` are the same two
+    A generation is `propose`, `evaluate` and `accept`. `ask` and `tell` are the same two
     halves, for fitness that comes from outside.
     """
 
@@ -59,6 +60,7 @@ class Algorithm(Settings):
     def init(self, key: Array, problem: Problem) -> State:
         """A run that has not begun. The first `ask` gives its first population."""
         self.for_problem(problem)
+        check_per_island(self)
         nothing = counters.zero()
         before = jnp.int32(-1)
         words = randomness.key_words(key)
@@ -109,6 +111,10 @@ class Algorithm(Settings):
                 lambda all, some: all.at[: len(some)].set(some), genomes, initial
             )
         return algorithm.found(keys[2], problem, genomes)
+
+    def evaluate(self, state: State, problem: Problem, brood: Brood) -> Evaluation:
+        """Score the brood that `state` proposed."""
+        return problem.score(self.scoring_key(state), brood.genomes, state.generation + 1)
 
     def scoring_key(self, state: State) -> Array:
         """The key with which the next brood is scored."""

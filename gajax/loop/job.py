@@ -6,9 +6,9 @@ from typing import Any
 import jax
 import numpy as np
 
-from gajax.algorithms import GA, Algorithm
+from gajax.algorithms import GA, Algorithm, Islands
 from gajax.kernels import row_count
-from gajax.loop.recording import Best, HallOfFame, Mean, Recorder, as_recorders
+from gajax.loop.recording import Best, EachIsland, HallOfFame, Mean, Recorder, as_recorders
 from gajax.loop.stopping import StopRule, Target, as_rules
 from gajax.objective import Problem
 from gajax.objective.capture import capture, fitness_dtype
@@ -65,8 +65,9 @@ class Job(Settings):
 
     @property
     def recorders(self) -> dict[str, Recorder]:
-        """The recorders by name, with the two that every run has."""
-        chosen = (Best(), Mean(), *self.record)
+        """The recorders by name, with those that every run has."""
+        each_island = (EachIsland(),) if isinstance(self.algorithm, Islands) else ()
+        chosen = (Best(), Mean(), *each_island, *self.record)
         return {recorder.name: recorder for recorder in chosen if isinstance(recorder, Recorder)}
 
     @property

@@ -1,5 +1,6 @@
 """What a run notes as it goes, for `record=`. Recording never changes a run."""
 
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import jax
@@ -152,6 +153,23 @@ class Custom(Recorder):
 
     def __call__(self, snapshot: Snapshot) -> Any:
         return jax.tree.map(jnp.asarray, self.function(snapshot))
+
+
+class EachIsland(Recorder):
+    """The `best` and `mean` fitness on each island. Always recorded for islands."""
+
+    @property
+    def name(self) -> str:
+        return "islands"
+
+    def __call__(self, snapshot: Snapshot) -> dict[str, Array]:
+        islands: Any = snapshot.algorithm
+
+        def summary(population: Members) -> dict[str, Array]:
+            island = replace(snapshot, state=snapshot.state._replace(population=population))
+            return {"best": Best()(island), "mean": Mean()(island)}
+
+        return jax.vmap(summary)(islands.by_island(snapshot.state.population))
 
 
 class HallOfFame(Settings):

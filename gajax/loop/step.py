@@ -39,10 +39,8 @@ def is_running(job: Job, run: Run) -> Any:
 
 def step(job: Job, run: Run) -> tuple[Run, Records]:
     """The run after one more generation, and what the recorders say of it."""
-    state = run.state
     brood = propose(job, run)
-    key = job.algorithm.scoring_key(state)
-    return conclude(job, run, brood, job.problem.score(key, brood.genomes, state.generation + 1))
+    return conclude(job, run, brood, job.algorithm.evaluate(run.state, job.problem, brood))
 
 
 def propose(job: Job, run: Run) -> Brood:

@@ -9,7 +9,7 @@ import jax
 import jaxlib
 import numpy as np
 
-from gajax.algorithms import counters
+from gajax.algorithms import Islands, counters
 from gajax.loop.evolve import hall_as_dict
 from gajax.results import Result
 from gajax.results.axes import Axis
@@ -103,6 +103,17 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
             hall_as_dict(runs.hall_of_fame),
             lambda hall: hall | {"genomes": decode(2, hall["genomes"])},
         )
+
+    if isinstance(job.algorithm, Islands):
+        best_of_each = state.memory.best
+        islands = {"best_fitness": best_of_each.evaluation.fitness}
+        if best_of_each.genomes is None:
+            columns["islands"] = Column(islands)
+        else:
+            columns["islands"] = Column(
+                islands | {"best_genome": best_of_each.genomes},
+                lambda some: some | {"best_genome": decode(2, some["best_genome"])},
+            )
 
     history = {}
     for name, recorder in job.recorders.items():

@@ -102,6 +102,11 @@ def number(
     return field(allowed, "traced", default, **options)
 
 
+def numbers(*, whole: bool = False) -> Any:
+    """A list of `number`s."""
+    return field(each_of(rule_of(number(whole=whole)).accept))
+
+
 def probability(default: Any = MISSING, **options: Any) -> Any:
     """A `number` from 0 to 1."""
     return number(default, 0, 1, **options)

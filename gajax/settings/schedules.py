@@ -31,9 +31,11 @@ class Schedule(Settings, AnySetting):
         return []
 
 
-def _known(*values: Any) -> list[Any]:
-    unknown = jax.core.Tracer | Schedule
-    return [one for value in values for one in each(value) if not isinstance(one, unknown)]
+def known(*values: Any) -> list[Any]:
+    """The plain numbers among `values` and their sweeps and schedules."""
+    swept = [one for value in values for one in each(value)]
+    numbers = [one.extremes() if isinstance(one, Schedule) else [one] for one in swept]
+    return [one for some in numbers for one in some if not isinstance(one, jax.core.Tracer)]
 
 
 class Linear(Schedule):
@@ -55,7 +57,7 @@ class Linear(Schedule):
         return self.start + (self.end - self.start) * elapsed
 
     def extremes(self) -> list[Any]:
-        return _known(self.start, self.end)
+        return known(self.start, self.end)
 
 
 class Exponential(Linear):
@@ -72,10 +74,6 @@ class Exponential(Linear):
         return self.start * jnp.exp((jnp.log(self.end) - jnp.log(self.start)) * elapsed)
 
 
-def _numbers(whole: bool) -> Any:
-    return fields.field(fields.each_of(fields.rule_of(fields.number(whole=whole)).accept))
-
-
 class Piecewise(Schedule):
     """Steps: `values[0]` at first, then `values[i + 1]` from generation `boundaries[i]` on.
 
@@ -84,8 +82,8 @@ class Piecewise(Schedule):
     (0.5, 0.25)
     """
 
-    values: Any = _numbers(whole=False)
-    boundaries: Any = _numbers(whole=True)
+    values: Any = fields.numbers()
+    boundaries: Any = fields.numbers(whole=True)
 
     def check(self) -> None:
         if len(self.values) != len(self.boundaries) + 1:
@@ -93,7 +91,7 @@ class Piecewise(Schedule):
                 "Piecewise needs one more value than boundaries; "
                 f"got {len(self.values)} values and {len(self.boundaries)} boundaries"
             )
-        if np.any(np.diff(_known(*self.boundaries)) <= 0):
+        if np.any(np.diff(known(*self.boundaries)) <= 0):
             raise ValueError(
                 f"Piecewise.boundaries must rise; got {list(map(int, self.boundaries))}"
             )
@@ -105,7 +103,7 @@ class Piecewise(Schedule):
         return value
 
     def extremes(self) -> list[Any]:
-        return _known(*(value for values in each(self.values) for value in values))
+        return known(*(value for values in each(self.values) for value in values))
 
 
 class PlainSchedule(Schedule):

@@ -1,0 +1,42 @@
+"""Numbers that differ between islands."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.settings import fields
+from gajax.settings.base import walk
+from gajax.settings.paths import path_name
+from gajax.settings.placeholders import each
+from gajax.settings.schedules import Schedule, known
+
+
+class PerIsland(Schedule):
+    """A value for each island. It goes wherever a schedule does, inside the GA of `Islands`.
+
+    >>> ga = gx.GA(mutation=gx.mutation.BitFlip(rate=gx.PerIsland([0.01, 0.1])))
+    >>> gx.Islands(ga, count=2).size
+    200
+    """
+
+    values: Any = fields.numbers()
+
+    def __call__(self, generation: Any) -> Array:
+        return jnp.stack(self.values)
+
+    def extremes(self) -> list[Any]:
+        return known(*(value for values in each(self.values) for value in values))
+
+
+def check_per_island(algorithm: Any) -> None:
+    """Refuse a `PerIsland` that does not have one value for each island of `algorithm`."""
+    for path, value in walk(algorithm):
+        if not isinstance(value, PerIsland):
+            continue
+        if path[0] != "ga":
+            raise TypeError(f"{path_name(path)} is a PerIsland, which only the GA of Islands takes")
+        if len(value.values) != algorithm.count:
+            raise ValueError(
+                f"{path_name(path)} has {len(value.values)} values for {algorithm.count} islands"
+            )
