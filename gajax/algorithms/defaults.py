@@ -4,7 +4,7 @@ from typing import Any
 
 from gajax.objective import Problem
 from gajax.operators import crossover, mutation, selection, survival
-from gajax.spaces import Permutation, Reals, Space
+from gajax.spaces import Choice, Integers, Permutation, Reals, Space
 from gajax.spaces.bits import PackedSpace
 
 
@@ -23,6 +23,10 @@ def _variation(space: Space) -> dict[str, Any]:
         return {"crossover": crossover.Uniform(), "mutation": mutation.BitFlip()}
     if isinstance(space, Reals):
         return {"crossover": crossover.Uniform(), "mutation": mutation.Gaussian()}
+    if isinstance(space, Integers):
+        return {"crossover": crossover.Uniform(), "mutation": mutation.Creep()}
+    if isinstance(space, Choice):
+        return {"crossover": crossover.Uniform(), "mutation": mutation.UniformReset(different=True)}
     if isinstance(space, Permutation):
         return {"crossover": crossover.Order(), "mutation": mutation.Inversion(0.5)}
     raise TypeError(f"{space} has no default operators; give the GA a crossover and a mutation")

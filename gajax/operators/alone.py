@@ -5,11 +5,12 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 from gajax.operators.base import Operator
 from gajax.settings import fields
-from gajax.spaces import ArraySpace, Bits, Permutation, Reals, as_space
+from gajax.spaces import ArraySpace, Bits, Integers, Permutation, Reals, as_space
 from gajax.spaces.base import Stored
 from gajax.spaces.bits import PackedSpace
 
@@ -18,6 +19,7 @@ class Unbounded(ArraySpace):
     """The space of an array about which only its shape is known."""
 
     shape: tuple[int, ...] = fields.shape()
+    dtype: Any = fields.field(fields.unchecked, "static", np.float32)
 
     @property
     def genome_shape(self) -> tuple[int, ...]:
@@ -27,6 +29,12 @@ class Unbounded(ArraySpace):
     def bounds(self) -> tuple[Array, Array]:
         """There are none."""
         raise TypeError("With these settings the operator needs the genes' bounds: pass space=")
+
+    @property
+    def limits(self) -> tuple[Array, Array]:
+        """The ends of the dtype."""
+        ends = (-(2**31), 2**31 - 1) if self.dtype == np.int32 else (-np.inf, np.inf)
+        return jnp.full((1, 1), ends[0], self.dtype), jnp.full((1, 1), ends[1], self.dtype)
 
     def clip(self, stored: Array) -> Array:
         """Nothing is out of bounds."""
@@ -63,8 +71,9 @@ def on_genomes(
         space = Permutation(len(labels), shape=shape)
         made = act(operator, space, space.from_genes(jnp.searchsorted(labels, arrays)))
         return list(labels[space.genes(made)])
-    if operator.suits == (Reals,) and not jnp.issubdtype(arrays.dtype, jnp.floating):
+    if Reals in operator.suits and not jnp.issubdtype(arrays.dtype, jnp.floating):
         arrays = arrays.astype(jnp.float32)
-    implied = Bits if operator.suits == (PackedSpace,) or arrays.dtype == bool else Unbounded
-    space = implied(shape)
-    return list(space.genes(act(operator, space, space.from_genes(arrays))).astype(arrays.dtype))
+    genes = arrays.astype(jnp.int32) if operator.suits == (Integers,) else arrays
+    packed = operator.suits == (PackedSpace,) or genes.dtype == bool
+    space = Bits(shape) if packed else Unbounded(shape, genes.dtype)
+    return list(space.genes(act(operator, space, space.from_genes(genes))).astype(arrays.dtype))

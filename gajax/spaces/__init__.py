@@ -1,6 +1,6 @@
 """What a genome is: how it is sampled, stored, decoded and validated."""
 
-from gajax.spaces.base import ArraySpace, Space, as_space
+from gajax.spaces.base import ArraySpace, Space
 from gajax.spaces.binary_coded import *
 from gajax.spaces.bits import Bits
 from gajax.spaces.choice import *

@@ -94,7 +94,7 @@ class ArraySpace(Space):
     def distance(self, first: Array, second: Array) -> Array:
         return (first != second).mean(-1, dtype=jnp.float32)
 
-    def _shaped(self, flat: Array) -> Array:
+    def _shaped(self, flat: Any) -> Any:
         return flat.reshape(len(flat), *self.genome_shape)
 
     def _flat(self, genes: Any) -> Array:
@@ -104,6 +104,8 @@ class ArraySpace(Space):
 
     def _flat_on_host(self, genomes: Any) -> np.ndarray:
         array = np.asarray(genomes)
+        if array.dtype == object:
+            array = np.array(array.tolist())
         if array.dtype.kind not in "biuf":
             raise TypeError(f"A genome of {self} holds numbers; got {array.dtype} values")
         self._check_shape(array.shape)
@@ -119,10 +121,3 @@ class ArraySpace(Space):
             raise ValueError(
                 f"Gene {gene} of genome {genome} is {flat[genome, gene]}; {self} needs {allowed}"
             )
-
-
-def as_space(value: Any, name: str) -> Space:
-    """Accept a space."""
-    if not isinstance(value, Space):
-        raise TypeError(f"{name} must be a space, such as gx.Bits(100); got {value!r}")
-    return value

@@ -9,6 +9,7 @@ from jax import Array
 
 from gajax import randomness
 from gajax.settings import fields
+from gajax.spaces.arithmetic import difference
 from gajax.spaces.base import ArraySpace
 
 
@@ -49,6 +50,11 @@ class BoundedSpace(ArraySpace):
         return self._as_row(self.low), self._as_row(self.high)
 
     @property
+    def limits(self) -> tuple[Array, Array]:
+        """The `bounds`, for an operator that can also do without them."""
+        return self.bounds
+
+    @property
     def _is_traced(self) -> bool:
         return any(isinstance(bound, jax.core.Tracer) for bound in (self.low, self.high))
 
@@ -68,6 +74,18 @@ class BoundedSpace(ArraySpace):
         self._set(shape=shape)
         if not self._is_traced and np.any(self.low > self.high):
             raise ValueError(f"{name}.low must not exceed high; got {self.low} and {self.high}")
+
+    def clip(self, stored: Array) -> Array:
+        """Move each stored gene that is out of bounds onto its bound."""
+        return jnp.clip(stored, *self.bounds)
+
+    def mend(self, genes: Any, parents: Array) -> Array:
+        return jnp.where(jnp.isnan(self._flat(genes)), parents, self.from_genes(genes))
+
+    def distance(self, first: Array, second: Array) -> Array:
+        low, high = self.bounds
+        steps = difference(first, second) / jnp.where(high > low, difference(high, low), 1)
+        return jnp.sqrt(jnp.mean(steps**2, -1)).astype(jnp.float32)
 
     def _as_row(self, bound: Any) -> Array:
         if np.ndim(bound) == 0:
@@ -119,10 +137,6 @@ class Reals(BoundedSpace):
         low, high = super().bounds
         return (jnp.log(low), jnp.log(high)) if self.log else (low, high)
 
-    def clip(self, stored: Array) -> Array:
-        """Move each stored gene that is out of bounds onto its bound."""
-        return jnp.clip(stored, *self.bounds)
-
     def sample(self, key: Array, count: int) -> Array:
         low, high = self.bounds
         share = randomness.uniform(key, (count, self.length), self.dtype)
@@ -141,11 +155,3 @@ class Reals(BoundedSpace):
         inside = (flat >= low - np.abs(np.spacing(low))) & (flat <= high + np.abs(np.spacing(high)))
         self._refuse_where(~inside, flat, "a value within its bounds")
         return np.clip(flat, low, high).astype(self.dtype).reshape(np.shape(genomes))
-
-    def mend(self, genes: Any, parents: Array) -> Array:
-        return jnp.where(jnp.isnan(self._flat(genes)), parents, self.from_genes(genes))
-
-    def distance(self, first: Array, second: Array) -> Array:
-        low, high = self.bounds
-        steps = (first - second) / jnp.where(high > low, high - low, 1)
-        return jnp.sqrt(jnp.mean(steps**2, -1)).astype(jnp.float32)

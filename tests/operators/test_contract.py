@@ -13,6 +13,8 @@ SPACES = {
     "bits": gx.Bits(33),
     "reals": gx.Reals([-1, 0, 2], [1, 1e-3, 2]),
     "log reals": gx.Reals(1e-5, 10, (2, 2), log=True),
+    "integers": gx.Integers([-(2**31), 0, 7], [2**31 - 1, 1, 7], (3, 3)),
+    "choice": gx.Choice(["a", None, (1, 2)], 2),
     "square": gx.Permutation(9, shape=(3, 3), first=1),
 }
 SINGLE_GENES = {"bit": gx.Bits(1), "real": gx.Reals(0, 1), "item": gx.Permutation(1)}

@@ -12,6 +12,7 @@ from gajax import randomness
 from gajax.kernels import bits_from, materialize, word_count
 from gajax.operators.crossover.base import Crossover
 from gajax.settings import fields
+from gajax.spaces import Choice
 from gajax.spaces.base import Stored
 from gajax.spaces.bits import PackedSpace
 from gajax.spaces.reals import BoundedSpace
@@ -20,7 +21,7 @@ from gajax.spaces.reals import BoundedSpace
 class MaskCrossover(Crossover):
     """A crossover given by a packed mask of the genes that a pair exchanges."""
 
-    suits = (PackedSpace, BoundedSpace)
+    suits = (PackedSpace, BoundedSpace, Choice)
 
     def mask(self, plan: Any, length: int) -> Array:
         """The packed masks that `plan` stands for."""

@@ -1,1 +1,103 @@
-"""To be written."""
+"""Crossovers that make new numbers near those of the parents. Whole numbers are rounded."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax import randomness
+from gajax.operators.crossover.base import Crossover
+from gajax.settings import fields
+from gajax.spaces import Integers, Reals
+from gajax.spaces.arithmetic import difference, shifted
+
+__all__ = ["Arithmetic", "Blend", "SimulatedBinary"]
+
+
+class Interpolation(Crossover):
+    """A crossover whose plan is how far each gene moves towards the mate's: 1 is all the way."""
+
+    suits = (Reals, Integers)
+
+    def apply(self, plan: Array, space: Any, genomes: Array, mates: Array) -> Array:
+        gap = difference(mates, genomes)
+        return shifted(genomes, plan.astype(gap.dtype) * gap, *space.limits)
+
+
+class Arithmetic(Interpolation):
+    """The children are `(1 - w) a + w b` and `w a + (1 - w) b` (Michalewicz, 1992).
+
+    `w` is `weight`, or by default is drawn uniformly from 0 to 1 for each pair.
+
+    >>> cross = gx.crossover.Arithmetic(weight=0.25, probability=1)
+    >>> [child.tolist() for child in cross(jax.random.key(0), jnp.zeros(1), jnp.full(1, 8.0))]
+    [[2.0], [6.0]]
+    """
+
+    weight: float | None = fields.probability(None)
+
+    def draw(self, key: Array, space: Any, count: int) -> Array:
+        """The weight of each pair."""
+        if self.weight is None:
+            return randomness.uniform(key, (count, 1))
+        return jnp.full((count, 1), self.weight, jnp.float32)
+
+
+class Blend(Interpolation):
+    """Blend crossover, BLX-α (Eshelman and Schaffer, 1993).
+
+    Each gene is uniform on the interval between the parents' genes, widened at both ends by
+    `alpha` times its length, and is clipped to the bounds. The second child mirrors the first.
+
+    >>> c, d = gx.crossover.Blend(alpha=0.5)(jax.random.key(0), jnp.zeros(9), jnp.ones(9))
+    >>> bool(jnp.all((-0.5 <= c) & (c <= 1.5)) & jnp.allclose(c + d, 1))
+    True
+    """
+
+    alpha: float = fields.number(0.5, low=0)
+
+    def draw(self, key: Array, space: Any, count: int) -> Array:
+        """A weight for each gene."""
+        return 0.5 + (2 * randomness.uniform(key, (count, space.length)) - 1) * (0.5 + self.alpha)
+
+
+class SimulatedBinary(Crossover):
+    """Simulated binary crossover, SBX, in the bounded form of NSGA-II (Deb and Agrawal, 1995).
+
+    Each gene is crossed with probability `rate`, by default a half. The two new values lie `beta`
+    times as far from the parents' mean as the parents do, and go to either child with equal
+    chance. The density of `beta` is proportional to `beta**eta` up to 1 and to `beta**-(eta + 2)`
+    from there to the bound. A larger `eta` keeps children nearer to their parents.
+
+    >>> c, d = gx.crossover.SimulatedBinary(eta=15)(jax.random.key(0), jnp.zeros(3), jnp.ones(3))
+    >>> bool(jnp.allclose(c + d, 1))
+    True
+    """
+
+    suits = (Reals, Integers)
+    eta: float = fields.number(15.0, low=0)
+    rate: float | None = fields.probability(None)
+
+    def draw(self, key: Array, space: Any, count: int) -> Array:
+        """A word a gene. Bit 0 crosses it, bit 1 exchanges it, and the top bits give `beta`."""
+        shape = (count, space.length)
+        if self.rate is None:
+            return randomness.words(key, shape)
+        whether, how = randomness.split(key)
+        crossed = randomness.bernoulli(whether, self.rate, shape).astype(jnp.uint32)
+        return randomness.words(how, shape) & ~np.uint32(1) | crossed
+
+    def apply(self, plan: Array, space: Any, genomes: Array, mates: Array) -> Array:
+        low, high = space.limits
+        exchanged = plan & 2 != 0
+        near, far = jnp.where(exchanged, mates, genomes), jnp.where(exchanged, genomes, mates)
+        gap = difference(near, far)
+        free = jnp.where(gap > 0, difference(high, near), difference(low, near))
+        widest = (1 + 2 * free / jnp.where(gap == 0, -1, gap)).astype(jnp.float32)
+        # Twice the chance that an unbounded `beta` is below the one to be drawn.
+        below = randomness.to_uniform(plan) * (2 - jnp.exp(-(self.eta + 1) * jnp.log(widest)))
+        log_beta = jnp.log(jnp.minimum(below, 2 - below)) / (self.eta + 1)
+        beta = jnp.exp(jnp.where(below <= 1, log_beta, -log_beta))
+        children = shifted(near, ((beta - 1) / 2).astype(gap.dtype) * gap, low, high)
+        return jnp.where(plan & 1 != 0, children, genomes)

@@ -1,1 +1,114 @@
-"""To be written."""
+"""Mutations that give a number or a choice a new value, each gene with probability `rate`."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax import randomness
+from gajax.operators.mutation.base import Mutation, per_gene
+from gajax.randomness.altering import Draws, alter
+from gajax.settings import fields
+from gajax.spaces import Choice, Integers, Reals
+from gajax.spaces.arithmetic import difference, is_whole, room, shifted, stepped, whole_between
+
+__all__ = ["Creep", "Polynomial", "UniformReset"]
+
+
+class GeneMutation(Mutation):
+    """A mutation whose new value depends on the old one, so it is found only for genes hit."""
+
+    def change(self, draws: Draws, genes: Array, low: Array, high: Array) -> Array:
+        """The new values of genes that were hit."""
+        raise NotImplementedError
+
+    def reach(self, space: Any) -> tuple[Array, Array]:
+        """The `low` and `high` that `change` gets."""
+        return space.bounds
+
+    def mutate(self, key: Array, space: Any, genomes: Array) -> Array:
+        rate = per_gene(self.rate, space)  # type: ignore[attr-defined]
+        return alter(key, rate, genomes, self.change, *self.reach(space))
+
+
+class UniformReset(GeneMutation):
+    """Draws a gene afresh, uniformly within its bounds or options (Michalewicz, 1992).
+
+    With `different`, a whole number or a choice is drawn from its other values alone. `rate` is
+    by default 1 over the length.
+
+    >>> reset = gx.mutation.UniformReset(rate=1, different=True)
+    >>> reset(jax.random.key(0), jnp.array([4, 5]), space=gx.Integers(4, 5, shape=2)).tolist()
+    [5, 4]
+    """
+
+    suits = (Reals, Integers, Choice)
+    rate: float | None = fields.probability(None)
+    different: bool = fields.flag()
+
+    def change(self, draws: Draws, genes: Array, low: Array, high: Array) -> Array:
+        if not is_whole(genes):
+            share = randomness.to_uniform(draws[0]).astype(genes.dtype)
+            return jnp.clip(low + (high - low) * share, low, high)
+        if not self.different:
+            return whole_between(draws, low, high)
+        other = whole_between(draws, low, high - 1)
+        return jnp.where(low == high, genes, jnp.where(other < genes, other, other + 1))
+
+
+class Creep(GeneMutation):
+    """Moves a whole number up or down by 1 to `step`, stopping at its bounds (Davis, 1991).
+
+    A gene that is on a bound moves inwards. By default each move first draws its `step` from the
+    powers of two up to the gene's range, so that both fine and coarse moves are common. `rate` is
+    by default 1 over the length.
+
+    >>> creep = gx.mutation.Creep(step=1, rate=1)
+    >>> creep(jax.random.key(0), jnp.array([0, 9]), space=gx.Integers(0, 9, shape=2)).tolist()
+    [1, 8]
+    """
+
+    suits = (Integers,)
+    step: int | None = fields.number(None, low=1, whole=True)
+    rate: float | None = fields.probability(None)
+
+    def reach(self, space: Any) -> tuple[Array, Array]:
+        return space.bounds if self.step is None else space.limits
+
+    def change(self, draws: Draws, genes: Array, low: Array, high: Array) -> Array:
+        first, second = draws
+        up = (genes == low) | ((genes != high) & (second & 1 == 1))
+        if self.step is None:
+            powers = jnp.broadcast_to(32 - lax.clz(room(low, high)), second.shape)
+            size = first >> 32 - lax.mulhi(second, powers)  # XLA defines a shift by 32 as zero.
+        else:
+            size = randomness.scale(first, second, self.step)
+        return stepped(genes, up, size + 1, low, high)
+
+
+class Polynomial(GeneMutation):
+    """Polynomial mutation, in the bounded form of NSGA-II (Deb and Goyal, 1996; Deb, 2001).
+
+    A gene moves up or down with equal chance, by a share `d` of its range whose density is
+    proportional to `(1 - d)**eta` and ends at the bound. A larger `eta` makes smaller steps.
+    Whole numbers are rounded. `rate` is by default 1 over the length.
+
+    >>> mutate = gx.mutation.Polynomial(eta=20, rate=1)
+    >>> bool(0 < mutate(jax.random.key(0), 0.5, space=gx.Reals(0, 1)) < 1)
+    True
+    """
+
+    suits = (Reals, Integers)
+    eta: float = fields.number(20.0, low=0)
+    rate: float | None = fields.probability(None)
+
+    def change(self, draws: Draws, genes: Array, low: Array, high: Array) -> Array:
+        span, drawn = difference(high, low), randomness.to_uniform(draws[0])
+        down = drawn < 0.5
+        free = jnp.where(down, difference(genes, low), difference(high, genes))
+        share = (free / jnp.where(span > 0, span, 1)).astype(np.float32)
+        # The chance of a step within `d` is proportional to 1 - (1 - d)**(eta + 1).
+        within_bound = -jnp.expm1((self.eta + 1) * jnp.log1p(-jnp.minimum(share, 1)))
+        step = -jnp.expm1(jnp.log1p(-jnp.abs(1 - 2 * drawn) * within_bound) / (self.eta + 1))
+        return shifted(genes, jnp.where(down, -step, step).astype(span.dtype) * span, low, high)

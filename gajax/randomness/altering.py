@@ -1,0 +1,46 @@
+"""Change each gene with some probability, at the cost of the genes that change."""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax import Array
+from jax.typing import ArrayLike
+
+from gajax.kernels import materialize, take
+from gajax.randomness.draws import bernoulli
+from gajax.randomness.generator import blocks, split
+from gajax.randomness.per_gene import _trials
+
+Draws = tuple[Array, Array]
+"""Two uniform words for each gene."""
+
+# Up to this length, a draw for every gene is as quick, and compiles far sooner.
+_SHORT = 8
+
+
+def alter(
+    key: Array, rate: ArrayLike, genomes: Array, change: Callable[..., Array], *rows: Array
+) -> Array:
+    """`genomes`, each gene replaced with probability `rate` by `change(draws, gene, *rows)`.
+
+    `change` works element by element. Each of `rows` holds one value, or one for each place.
+    """
+    count, length = genomes.shape
+    where, what = split(key)
+
+    def change_all(hit: Array) -> Array:
+        draws = materialize(blocks(what, genomes.shape))
+        return jnp.where(hit.reshape(genomes.shape), change(draws, genomes, *rows), genomes)
+
+    def change_some(flat: Array, genes: Array, drawn: Array) -> Array:
+        own = [row[0] if row.size == 1 else take(row[0], genes % length) for row in rows]
+        old = take(flat, jnp.minimum(genes, flat.size - 1))
+        new = change(*materialize((blocks(what, genes.shape, drawn), old)), *own)
+        return flat.at[genes].set(materialize(new), mode="drop")
+
+    if length <= _SHORT:
+        return change_all(bernoulli(where, rate, genomes.shape))
+    flat = _trials(
+        where, rate, count, length, genomes.ravel(), change_some, lambda h: change_all(h).ravel()
+    )
+    return flat.reshape(count, length)

@@ -1,0 +1,46 @@
+"""Arithmetic on stored genes that never wraps, even across the whole of int32."""
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from gajax import randomness
+from gajax.randomness.altering import Draws
+
+
+def is_whole(genes: Array) -> bool:
+    """Whether the genes are whole numbers."""
+    return jnp.issubdtype(genes.dtype, jnp.integer)
+
+
+def room(low: Array, high: Array) -> Array:
+    """`high - low` for int32 values with `low <= high`, as uint32."""
+    return lax.bitcast_convert_type(high - low, jnp.uint32)
+
+
+def whole_between(draws: Draws, low: Array, high: Array) -> Array:
+    """Uniform int32 values from `low` to `high`, both included."""
+    count = room(low, high) + 1  # Wraps to 0 for the whole of int32.
+    offsets = jnp.where(count == 0, draws[0], randomness.scale(*draws, count))
+    return low + lax.bitcast_convert_type(offsets, jnp.int32)
+
+
+def stepped(genes: Array, up: Array, size: Array, low: Array, high: Array) -> Array:
+    """int32 genes moved `up` or down by a uint32 `size`, stopping at the bounds."""
+    size = jnp.minimum(size, jnp.where(up, room(genes, high), room(low, genes)))
+    signed = lax.bitcast_convert_type(size, jnp.int32)
+    return jnp.where(up, genes + signed, genes - signed)
+
+
+def difference(first: Array, second: Array) -> Array:
+    """`first - second` in floating point."""
+    if not is_whole(first):
+        return first - second
+    size = room(jnp.minimum(first, second), jnp.maximum(first, second)).astype(jnp.float32)
+    return jnp.where(first < second, -size, size)
+
+
+def shifted(genes: Array, step: Array, low: Array, high: Array) -> Array:
+    """`genes + step`, stopping at the bounds. Whole numbers take the nearest whole step."""
+    if is_whole(genes):
+        return stepped(genes, step > 0, jnp.round(jnp.abs(step)).astype(jnp.uint32), low, high)
+    return jnp.clip(genes + step.astype(genes.dtype), low, high)

@@ -1,0 +1,91 @@
+"""The options of a `Choice`: any Python objects, and the numbers that stand for them."""
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+_NUMBERS = int | float | np.integer | np.floating | np.bool_
+
+
+class Options(Sequence[Any]):
+    """A fixed list of different objects, which compiled code can be keyed on."""
+
+    def __init__(self, options: Iterable[Any], name: str) -> None:
+        if isinstance(options, str | bytes | Set | Mapping) or not isinstance(options, Iterable):
+            raise TypeError(f"{name} must be a list, such as ['relu', 'gelu']; got {options!r}")
+        is_vector = getattr(options, "ndim", None) == 1
+        self._options = tuple(np.asarray(options).tolist() if is_vector else options)
+        self._places = {_identity(option): place for place, option in enumerate(self._options)}
+        if not self._options or len(self._places) < len(self):
+            raise ValueError(f"{name} must list at least one option, each once; got {self}")
+        self.numbers = _as_numbers(self, name)
+        """The options as traced code sees them, or `None` unless all are numbers."""
+
+    @cached_property
+    def table(self) -> np.ndarray:
+        """The options themselves as a vector: of objects, unless all are ints or all floats."""
+        if set(map(type, self)) in ({int}, {float}):
+            return np.array(self._options)
+        return np.fromiter(self._options, object, len(self))
+
+    def place_of(self, value: Any) -> int:
+        """The index of an option, or -1."""
+        place = self._places.get(_identity(value))
+        if place is not None:
+            return place
+        return next((i for i, option in enumerate(self) if _equal(option, value)), -1)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._options[index]
+
+    def __len__(self) -> int:
+        return len(self._options)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Options) and self._places == other._places
+
+    def __hash__(self) -> int:
+        return len(self)
+
+    def __repr__(self) -> str:
+        return f"[{', '.join(getattr(one, '__name__', None) or repr(one) for one in self)}]"
+
+
+def _identity(option: Any) -> Any:
+    """Tells 0 from False, and tells objects that have no hash apart by which they are."""
+    try:
+        hash(option)
+    except TypeError:
+        return id(option)
+    return type(option), option
+
+
+def _equal(option: Any, value: Any) -> bool:
+    if hasattr(option, "shape") or isinstance(value, np.ndarray):
+        return np.array_equal(option, value)
+    return bool(np.all(option == value)) and np.isscalar(option) == np.isscalar(value)
+
+
+def _as_numbers(options: Options, name: str) -> np.ndarray | None:
+    if not all(isinstance(option, _NUMBERS) for option in options):
+        return None
+    if all(isinstance(option, bool | np.bool_) for option in options):
+        return np.array(options, bool)
+    whole = [int(option) for option in options if not isinstance(option, float | np.floating)]
+    fits = len(whole) == len(options) and all(-(2**31) <= option < 2**31 for option in whole)
+    exact = np.array(options, np.float64)
+    with np.errstate(over="ignore"):
+        numbers = exact.astype(np.int32 if fits else np.float32)
+    normal = (exact == 0) | (np.abs(exact) >= np.finfo(np.float32).tiny)
+    if not (
+        len(np.unique(numbers)) == len(numbers)
+        and np.all(normal & np.isclose(numbers, exact))
+        and (fits or all(float(np.float32(option)) == option for option in whole))
+    ):
+        raise ValueError(
+            f"{name} are numbers, so {numbers.dtype} must hold them and tell them apart; "
+            f"got {options}. Choose an index with gx.Integers instead."
+        )
+    return numbers
