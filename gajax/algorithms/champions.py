@@ -13,11 +13,10 @@ def champion(problem: Problem, population: Population) -> Population:
     if not problem.objective_names:
         place = materialize(order.best_index(problem.merit(evaluation)))
         return take(Population(population.genomes, evaluation), place)
-    columns = [
-        take(evaluation.fitness[:, i], order.best_index(problem.merit(evaluation, i)))
-        for i in range(len(problem.objective_names))
-    ]
-    least = None if evaluation.violation is None else evaluation.violation.min()
+    objectives = range(len(problem.objective_names))
+    places = [materialize(order.best_index(problem.merit(evaluation, i))) for i in objectives]
+    columns = [take(evaluation.fitness[:, i], places[i]) for i in objectives]
+    least = take(evaluation.violation, places[0])
     return Population(None, Evaluation(jnp.stack(columns), least))
 
 

@@ -1,10 +1,11 @@
 """Direction, NaN and ties, settled once. A tie goes to the earlier member."""
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from gajax.kernels import materialize
+from gajax.kernels import materialize, take
 
 Merit = tuple[Array, ...]
 """Keys that are compared in turn, higher being better. They hold across populations."""
@@ -42,6 +43,11 @@ def is_number(scores: Array) -> Array:
     return jnp.ones(scores.shape, bool)
 
 
+def is_finite(scores: Array) -> Array:
+    """Which scores stand for a finite fitness."""
+    return is_number(scores) & jnp.isfinite(scores)
+
+
 def lowest(values: Array) -> Array:
     """The lowest value of the dtype of `values`."""
     is_float = jnp.issubdtype(values.dtype, jnp.floating)
@@ -67,14 +73,18 @@ def beats(first: Merit, second: Merit) -> Array:
 
 def best_first(merit: Merit) -> Array:
     """The members' places, from best to worst."""
+    places = jnp.arange(len(merit[0]), dtype=jnp.int32)
+    if _counting_is_quicker(merit):
+        return inverse(len(places) - 1 - _count_beaten((*merit, ~places)))
     flipped = [-key if jnp.issubdtype(key.dtype, jnp.floating) else ~key for key in merit]
-    order = jnp.arange(len(merit[0]), dtype=jnp.int32)
-    return lax.sort((*flipped, order), num_keys=len(merit), is_stable=True)[-1]
+    return lax.sort((*flipped, places), num_keys=len(merit), is_stable=True)[-1]
 
 
 def fittest(scores: Array, count: int) -> Array:
     """The places of the `count` highest scores, from the best down."""
-    if not 0 < count <= 4:
+    if count == 0:
+        return jnp.zeros(0, jnp.int32)
+    if count > 4:
         return best_first((scores,))[:count]
     # A few passes cost far less than a sort.
     places, left, found = jnp.arange(len(scores), dtype=jnp.int32), None, []
@@ -86,9 +96,33 @@ def fittest(scores: Array, count: int) -> Array:
 
 def ranks(merit: Merit) -> Array:
     """For each member, 1 more than the number of members that it beats."""
+    if _counting_is_quicker(merit):
+        return _count_beaten(merit) + 1
     order = best_first(merit)[::-1]
-    rising = tuple(key[order] for key in merit)
-    steps_up = beats(tuple(key[1:] for key in rising), tuple(key[:-1] for key in rising))
+    return take(first_of_equals(take(merit, order)) + 1, inverse(order))
+
+
+def first_of_equals(columns: tuple[Array, ...]) -> Array:
+    """For each row of sorted `columns`, the place where its stretch of equal rows begins."""
+    differs = jnp.stack([column[1:] != column[:-1] for column in columns]).any(0)
+    places = jnp.arange(len(columns[0]), dtype=jnp.int32)
+    return materialize(lax.cummax(jnp.where(jnp.pad(differs, (1, 0)), places, 0)))
+
+
+def inverse(order: Array) -> Array:
+    """Where each place stands in `order`, which holds each once."""
     places = jnp.arange(len(order), dtype=jnp.int32)
-    beaten = lax.cummax(jnp.where(jnp.pad(steps_up, (1, 0)), places, 0))
-    return jnp.zeros_like(places).at[order].set(beaten + 1, unique_indices=True)
+    return materialize(places.at[order].set(places, unique_indices=True, mode="promise_in_bounds"))
+
+
+def _counting_is_quicker(merit: Merit) -> bool:
+    """A CPU compares a whole vector at once, but sorts one pair at a time."""
+    return len(merit[0]) <= 512 and jax.default_backend() == "cpu"
+
+
+def _count_beaten(merit: Merit) -> Array:
+    # A loop, since XLA stores all the pairs before it sums them.
+    def meet(count: Array, rival: Merit) -> tuple[Array, None]:
+        return count + beats(merit, rival).astype(jnp.int32), None
+
+    return lax.scan(meet, jnp.zeros(len(merit[0]), jnp.int32), merit)[0]

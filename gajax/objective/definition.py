@@ -1,0 +1,111 @@
+"""What a problem is made of, and the checks on it."""
+
+from typing import Any
+
+import jax
+
+from gajax.objective.data import as_arrays
+from gajax.settings import Function, Settings, fields
+from gajax.settings.schedules import schedules_in
+from gajax.spaces import Space, as_space
+
+_OPTIONAL_ARGUMENTS = frozenset({"data", "key", "generation"})
+
+
+def _goal(value: Any, name: str) -> Any:
+    """A fitness function, the names of objectives, or True for fitness told from outside."""
+    names = (value,) if isinstance(value, str) else value
+    if isinstance(names, list | tuple) and all(isinstance(one, str) for one in names):
+        return _Names(names)
+    return _Names() if value is True else fields.as_function(value, name)
+
+
+@jax.tree_util.register_static
+class _Names(tuple[str, ...]):
+    __slots__ = ()
+
+
+class Definition(Settings):
+    """The fields of a `Problem`, which describes them."""
+
+    space: Space = fields.part(as_space)
+    maximize: Any = fields.field(_goal, default=None, kw_only=True)
+    minimize: Any = fields.field(_goal, default=None, kw_only=True)
+    data: Any = fields.field(fields.unchecked, default=None, kw_only=True)
+    objectives: Any = fields.function(None, kw_only=True)
+    constraints: Any = fields.function(None, kw_only=True)
+    penalty: float | None = fields.number(None, low=0, kw_only=True)
+    repair: Any = fields.function(None, kw_only=True)
+    parts: bool = fields.flag(kw_only=True)
+    batch: bool = fields.flag(kw_only=True)
+    python: Any = fields.field(fields.unchecked, "static", False, kw_only=True)
+    stored: bool = fields.flag(kw_only=True)
+    name: str | None = fields.note(kw_only=True)
+    optimum: Any = fields.note(kw_only=True)
+
+    def check(self) -> None:
+        self._check_goals()
+        if self.penalty is not None and self.constraints is None:
+            raise ValueError("Problem.penalty weighs the constraints; give constraints= too")
+        for function in self.functions.values():
+            _check_parameters(function, self.data is not None)
+        if not self.python:
+            self._set(data=as_arrays(self.data, "Problem.data"))
+
+    def _check_goals(self) -> None:
+        goals = [goal for goal in (self.maximize, self.minimize) if goal is not None]
+        if self.objectives is None and self.objective_names == ():
+            if len(goals) != 1:
+                raise TypeError("Problem needs exactly one of maximize= and minimize=")
+            return
+        names = self.objective_names
+        if len(set(names)) != len(names) or len(names) < 2 or any(map(callable, goals)):
+            raise ValueError(
+                "For several objectives, give objectives= a function that returns a dict, and list "
+                f"two or more of its names, each once, in minimize= and maximize=; got {goals}"
+            )
+        if self.parts:
+            raise ValueError("Problem.parts adds terms into one objective; it cannot have several")
+
+    @property
+    def objective_names(self) -> tuple[str, ...]:
+        """The names of several objectives, those to minimise first. Empty for one objective."""
+        goals = (self.minimize, self.maximize)
+        return tuple(name for goal in goals if isinstance(goal, _Names) for name in goal)
+
+    @property
+    def maximizes(self) -> tuple[bool, ...]:
+        """For each objective, whether higher is better."""
+        names = self.objective_names
+        return tuple(name in (self.maximize or ()) for name in names) or (self.minimize is None,)
+
+    @property
+    def functions(self) -> dict[str, Function]:
+        """The user's functions, by the field that holds each."""
+        roles = ("maximize", "minimize", "objectives", "constraints", "repair")
+        return {role: getattr(self, role) for role in roles if callable(getattr(self, role))}
+
+    @property
+    def fitness_function(self) -> Function:
+        """The function that gives the fitness."""
+        for role in ("maximize", "minimize", "objectives"):
+            if callable(getattr(self, role)):
+                return getattr(self, role)
+        raise TypeError("This Problem has no fitness function; score genomes with ask and tell")
+
+    @property
+    def changing(self) -> bool:
+        """Whether the same genome can score differently later, through noise or time."""
+        scoring = [function for role, function in self.functions.items() if role != "repair"]
+        named = any(function.parameters & {"key", "generation"} for function in scoring)
+        return named or getattr(self.python, "noisy", False) or bool(schedules_in(self.data))
+
+
+def _check_parameters(function: Function, has_data: bool) -> None:
+    for name in function.required - _OPTIONAL_ARGUMENTS:
+        raise TypeError(
+            f"{function} requires the parameter {name!r}, but after the genome a Problem's "
+            "function is given only data, key and generation"
+        )
+    if "data" in function.required and not has_data:
+        raise TypeError(f"{function} takes data, but the Problem was given no data=")

@@ -1,0 +1,61 @@
+"""Order evaluations: by direction, by constraints, and by several objectives."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax.objective import order
+from gajax.objective.definition import Definition
+from gajax.objective.pareto import pareto_scores
+from gajax.objective.population import Evaluation
+
+
+class Ranking(Definition):
+    """The part of a `Problem` that says which evaluation is better."""
+
+    def merit(self, evaluation: Evaluation, objective: int = 0) -> order.Merit:
+        """Keys that order genomes by one objective: feasible first, then by violation, NaN last.
+
+        These are the rules of Deb (2000). A penalty plays no part in them.
+        """
+        fitness, violation = evaluation.fitness, evaluation.violation
+        if self.objective_names:
+            value = self._gains(fitness)[..., objective]
+            unscored = jnp.isnan(fitness).any(-1)
+        else:
+            value, unscored = order.ascending(fitness, self.maximizes[0]), jnp.isnan(fitness)
+        if violation is None:
+            return (value,)
+        return jnp.where(unscored, -jnp.inf, order.ascending(violation, False)), value
+
+    def rank(self, evaluation: Evaluation) -> Array:
+        """A population's scores: higher is better, and none is NaN."""
+        if self.objective_names:
+            return pareto_scores(*self.pareto_terms(evaluation))
+        evaluation = self._penalised(evaluation)
+        if evaluation.violation is None:
+            return order.as_scores(evaluation.fitness, self.maximizes[0])
+        return order.ranks(self.merit(evaluation))
+
+    def pareto_terms(self, evaluation: Evaluation) -> tuple[Array, Array | None]:
+        """The `values` and `tiers` that the functions of `pareto` take."""
+        evaluation = self._penalised(evaluation)
+        tiers = None if evaluation.violation is None else self.merit(evaluation)[0]
+        return self._gains(evaluation.fitness), tiers
+
+    def _gains(self, fitness: Array) -> Array:
+        """Several objectives, each turned so that higher is better. One NaN sinks them all."""
+        columns = [order.ascending(fitness[..., i], up) for i, up in enumerate(self.maximizes)]
+        gains = jnp.stack(columns, -1)
+        return jnp.where(jnp.isnan(fitness).any(-1, keepdims=True), order.lowest(gains), gains)
+
+    def _penalised(self, evaluation: Evaluation) -> Evaluation:
+        """With a penalty, the violation folded into the fitness."""
+        if self.penalty is None or evaluation.violation is None:
+            return evaluation
+        signs = np.where(self.maximizes, -1, 1).astype(np.float32)
+        cost = jnp.where(self.penalty > 0, self.penalty * evaluation.violation, 0)
+        cost = cost[:, None] * signs[None] if self.objective_names else cost * signs[0]
+        with jax.numpy_dtype_promotion("standard"):
+            return Evaluation(evaluation.fitness + cost)

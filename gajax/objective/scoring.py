@@ -1,0 +1,100 @@
+"""Call a problem's functions, and read what they return."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import materialize, row_count
+from gajax.objective import returns
+from gajax.objective.data import as_arrays
+from gajax.objective.definition import Definition
+from gajax.objective.population import Evaluation
+from gajax.settings.schedules import at_generation
+from gajax.spaces.base import Stored
+
+
+@jax.tree_util.register_static
+@dataclass(frozen=True)
+class _Told:
+    """Stands for a function that is called elsewhere."""
+
+    parameters: frozenset[str]
+
+    def __call__(self, *arguments: Any, **optional: Any) -> Any:
+        raise TypeError("This fitness is scored outside JAX, so an operator cannot call it")
+
+
+class Scoring(Definition):
+    """The part of a `Problem` that turns genomes into evaluations."""
+
+    def call(self, genome: Any, key: Any, generation: Any) -> tuple[Any, Any]:
+        """What the fitness function and the constraints return, unread."""
+        optional = {"data": at_generation(self.data, generation), "key": key}
+        fitness = self.fitness_function(genome, generation=generation, **optional)
+        if self.constraints is None:
+            return fitness, None
+        if isinstance(key, jax.core.Tracer):
+            # Both see the same noise, so they can judge one and the same scenario.
+            optional["key"] = jax.random.clone(key)
+        return fitness, self.constraints(genome, generation=generation, **optional)
+
+    def read(self, returned: tuple[Any, Any], xp: Any = jnp) -> Evaluation:
+        """One genome's evaluation from what `call` returned for it."""
+        (value, excess), source = returned, "The fitness function"
+        violation = None
+        if excess is not None or self.constraints is not None:
+            violation = returns.as_violation(excess, "The constraints", xp)
+        if self.objective_names:
+            return Evaluation(
+                returns.as_objectives(value, self.objective_names, source, xp), violation
+            )
+        if self.parts:
+            fitness, parts = returns.as_parts(value, source, xp)
+            return Evaluation(fitness, violation, parts)
+        return Evaluation(returns.as_number(value, source, xp), violation)
+
+    def score(self, key: Array, genomes: Stored, generation: Any) -> Evaluation:
+        """Evaluate a batch of stored genomes on the device."""
+        if self.python:
+            raise TypeError("A fitness with python=True runs in gx.run, or through ask and tell")
+        count = row_count(genomes)
+        # Fenced on both sides, the fitness rounds the same way whatever else is computed.
+        genomes = materialize(genomes)
+        seen = genomes if self.stored else self.space.decode(genomes)
+        if not self.batch:
+            keys = randomness.split(key, count)
+            one = lambda genome, key: self.read(self.call(genome, key, generation))  # noqa: E731
+            return materialize(jax.vmap(one)(seen, keys))
+        returned = self.call(seen, key, generation)
+        return materialize(self.read_batch(returned, count))
+
+    def read_batch(self, returned: tuple[Any, Any], count: int) -> Evaluation:
+        """`read` for values with a row a genome."""
+        for leaf in jax.tree.leaves(returned) or [None]:
+            if np.shape(leaf)[:1] != (count,):
+                raise ValueError(
+                    f"Expected a value for each of {count} genomes; got shape {np.shape(leaf)}"
+                )
+        return jax.vmap(self.read)(returned)
+
+    def repaired(self, key: Array, genomes: Stored, generation: Any) -> Stored:
+        """Stored genomes after the repair function, if there is one."""
+        if self.repair is None:
+            return genomes
+        data = at_generation(self.data, generation)
+        mended = jax.vmap(
+            lambda genes, key: self.repair(genes, data=data, key=key, generation=generation)
+        )(self.space.genes(genomes), randomness.split(key, row_count(genomes)))
+        return self.space.mend(mended, genomes)
+
+    def without_scoring(self) -> Self:
+        """A copy for compiled code that is told the fitness: it holds no code or data to score."""
+        told = _Told(frozenset({"key"} if self.changing else ()))
+        data = self.data if "data" in getattr(self.repair, "parameters", ()) else None
+        scoring = {role: told for role in self.functions if role != "repair"}
+        return self.replace_unchecked(**scoring, data=as_arrays(data), python=False)
