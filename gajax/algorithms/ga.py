@@ -121,7 +121,7 @@ class GA(Algorithm):
     def _select(self, key: Array, problem: Problem, population: Population, count: int) -> Array:
         if self.scaling is not None:
             population = population._replace(scores=self.scaling(population.scores))
-        return self.selection.select(key, problem, population, count)
+        return self.survival.parents(key, problem, population, count, self.selection)
 
     def _finish(self, key: Array, problem: Problem, genomes: Stored, generation: Array) -> Brood:
         repairing, searching = randomness.split(key)

@@ -1,37 +1,74 @@
 """The contract of survival."""
 
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import jax.numpy as jnp
 from jax import Array
 
 from gajax.kernels import join, take
 from gajax.objective import Evaluation, Population, Problem
-from gajax.objective.order import as_scores, fittest
+from gajax.objective.order import fittest
 from gajax.operators.base import Operator
+from gajax.operators.selection import Selection
 from gajax.settings import fields
-from gajax.spaces import Bits
+from gajax.spaces import Reals
 
 
 class Survival(Operator):
     """Says how many children are bred, which parents stand with them, and who lives on."""
 
-    def __call__(self, key: Array, parent_scores: Array, child_scores: Array) -> Array:
-        """The survivors' places among the parents followed by the children. Higher is better."""
-        size, problem = len(parent_scores), Problem(Bits(1), maximize=True)
+    uses_selection: ClassVar[bool] = True
+    """If not, it pairs the members by itself."""
+
+    def __call__(
+        self,
+        key: Array,
+        parent_scores: Array,
+        child_scores: Array,
+        genomes: Any = None,
+        space: Any = None,
+    ) -> Array:
+        """The survivors' places among the parents followed by the children.
+
+        Higher scores are better, and a row of scores is several objectives. `genomes` of `space`
+        are those of the parents and then of the children; without them, all count as different.
+        """
+        size, count = len(parent_scores), self.brood_size(len(parent_scores))
+        if len(child_scores) != count:
+            raise ValueError(f"{self} needs {count} children; got {len(child_scores)}")
+        if (genomes is None) != (space is None):
+            raise TypeError(f"{self} needs genomes= and space= together")
         fitness = jnp.concatenate([jnp.asarray(parent_scores), jnp.asarray(child_scores)])
-        everyone = Population(jnp.arange(len(fitness), dtype=jnp.int32), Evaluation(fitness))
-        children = take(everyone, size + jnp.arange(self.brood_size(size), dtype=jnp.int32))
-        if len(child_scores) < self.brood_size(size):
-            raise ValueError(
-                f"{self} needs {self.brood_size(size)} children; got {len(child_scores)}"
-            )
-        standing = take(everyone, self.standing(as_scores(fitness[:size])))
-        return self.survivors(key, problem, join(standing, children), size).genomes
+        places = jnp.arange(size + count, dtype=jnp.int32)
+        if genomes is None:
+            genomes, space = places, Reals(0, size + count)
+        names = [str(column) for column in range(fitness.shape[1])] if fitness.ndim > 1 else True
+        problem = Problem(space, maximize=names)
+        # As in a GA, child `i` and child `i + count / 2` are siblings.
+        first = places[:count] % size
+        lineage = join(
+            jnp.stack([places[:size]] * 2, 1), jnp.stack([first, jnp.roll(first, count // 2)], 1)
+        )
+        everyone = Population(
+            space.from_genes(genomes), Evaluation(fitness), traits=places, parents=lineage
+        )
+        standing = self.standing(problem.rank(Evaluation(fitness[:size])))
+        pool = take(everyone, join(standing, places[size:]))
+        return self.for_problem(problem).survivors(key, problem, pool, size).traits
+
+    def for_problem(self, problem: Problem) -> Self:
+        """This operator, ready for `problem`. Refuses a problem that it does not suit."""
+        return self.for_space(problem.space)
 
     def brood_size(self, size: int) -> int:
         """How many children a population of `size` breeds. Refuses a size that does not fit."""
         return size
+
+    def parents(
+        self, key: Array, problem: Problem, population: Population, count: int, selection: Selection
+    ) -> Array:
+        """The places of `count` parents. Niching has a say here; other survivals do not."""
+        return selection.select(key, problem, population, count)
 
     def standing(self, scores: Array) -> Array:
         """The places of the parents that may live on."""

@@ -1,4 +1,4 @@
-"""Survival by age and by score."""
+"""Survival by age: every child lives, in the place of a parent."""
 
 from jax import Array
 
@@ -24,16 +24,18 @@ class Generational(Survival):
         return fittest(scores, self.elites)
 
 
-class Plus(Survival):
-    """(μ+λ): the best of the parents and `children` children together (Schwefel, 1981).
+class SteadyState(Survival):
+    """A few `children` a generation replace the worst members (Whitley, 1989).
 
-    By default there are as many children as parents.
-
-    >>> gx.survival.Plus()(jax.random.key(0), jnp.array([5, 1]), jnp.array([2, 7])).tolist()
-    [3, 0]
+    >>> one = gx.survival.SteadyState(children=1)
+    >>> one(jax.random.key(0), jnp.array([5, 1, 9]), jnp.array([0])).tolist()
+    [2, 0, 3]
     """
 
-    children: int | None = fields.count(None)
+    children: int = fields.count(2)
 
     def brood_size(self, size: int) -> int:
-        return self.children or size
+        return at_most_population(self, "children", size)
+
+    def standing(self, scores: Array) -> Array:
+        return fittest(scores, len(scores) - self.children)

@@ -1,0 +1,66 @@
+"""Survival by score: more are bred than can live, and the best do."""
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.kernels import row_count, take
+from gajax.objective import Population, Problem, order
+from gajax.operators.survival.base import Survival
+from gajax.operators.survival.repeats import repeats
+from gajax.settings import fields
+
+
+class Contest(Survival):
+    """The best of a pool live on. With `unique`, a genome's copies come after all the others."""
+
+    children: int | None = fields.count(None)
+    unique: bool = fields.flag()
+
+    def brood_size(self, size: int) -> int:
+        return self.children or size
+
+    def survivors(self, key: Array, problem: Problem, pool: Population, size: int) -> Population:
+        scores = problem.rank(pool.evaluation)
+        merit = (self._is_original(pool), scores) if self.unique else (scores,)
+        # Backwards, so that a child wins a tie and the population can drift across a plateau.
+        ranked = order.best_first(tuple(one[::-1] for one in merit))
+        return take(pool._replace(scores=scores), len(scores) - 1 - ranked[:size])
+
+    def _is_original(self, pool: Population) -> Array:
+        """1 for a member that counts, and 0 for a copy that `unique` puts last."""
+        if not self.unique:
+            return jnp.ones(row_count(pool), jnp.int32)
+        return (~repeats(pool.genomes)).astype(jnp.int32)
+
+
+class Plus(Contest):
+    """(μ+λ): the best of the parents and `children` children together (Schwefel, 1981).
+
+    By default there are as many children as parents. A child wins a tie with a parent. With
+    `unique=True`, copies of a genome live only if there are too few different ones. With several
+    objectives, this is the survival of NSGA-II.
+
+    >>> gx.survival.Plus()(jax.random.key(0), jnp.array([5, 1]), jnp.array([2, 7])).tolist()
+    [3, 0]
+    """
+
+
+class Comma(Contest):
+    """(μ,λ): the best of `children` children, and no parent (Schwefel, 1981).
+
+    By default there are seven children to a parent. `unique` is as for `Plus`.
+
+    >>> three = gx.survival.Comma(children=3)
+    >>> three(jax.random.key(0), jnp.array([9, 9]), jnp.array([2, 7, 4])).tolist()
+    [3, 4]
+    """
+
+    def brood_size(self, size: int) -> int:
+        if self.children is None:
+            return 7 * size
+        return fields.Range(size, fields.INT32_MAX, whole=True).check(
+            self.children, f"With population_size={size}, Comma.children"
+        )
+
+    def standing(self, scores: Array) -> Array:
+        return jnp.zeros(0, jnp.int32)

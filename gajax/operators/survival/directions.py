@@ -1,0 +1,139 @@
+"""Survival along reference directions: NSGA-III."""
+
+import itertools
+import math
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax import randomness
+from gajax.kernels import choose, materialize, take
+from gajax.objective import Population, Problem, order, pareto
+from gajax.operators.survival.contest import Contest
+from gajax.settings import fields
+
+
+def _directions(value: Any, name: str) -> Any:
+    if isinstance(value, jax.core.Tracer):
+        return value
+    rows = np.asarray(value)
+    is_table = rows.ndim == 2 and rows.size and rows.dtype.kind in "iuf"
+    if not (is_table and (np.isfinite(rows) & (rows >= 0)).all() and rows.any(1).all()):
+        raise ValueError(
+            f"{name} must be rows of finite numbers of at least 0, none all zero; got {value!r}"
+        )
+    return (rows / rows.max(1, keepdims=True)).astype(np.float32)
+
+
+class ReferenceDirections(Contest):
+    """The survival of NSGA-III (Deb and Jain, 2014), for three or more objectives.
+
+    Parents and children live on front by front. Each belongs to the nearest of some `directions`
+    from the ideal point, and the last front gives its places to the emptiest directions.
+    `directions` has a column for each objective, those to minimise first; by default it is the
+    finest even lattice with no more rows than the population. `children` and `unique` are as
+    for `Plus`.
+
+    >>> parents, children = jnp.array([[9, 0], [8, 1], [7, 2]]), jnp.array([[5, 4], [0, 9]])
+    >>> nsga3 = gx.survival.ReferenceDirections(children=2)
+    >>> sorted(nsga3(jax.random.key(0), parents, children).tolist())
+    [0, 3, 4]
+    """
+
+    directions: Any = fields.field(_directions, default=None)
+
+    def for_problem(self, problem: Problem) -> Self:
+        count = len(problem.maximizes)
+        if count < 2:
+            raise ValueError("ReferenceDirections needs several objectives; for one, use Plus")
+        if self.directions is not None and self.directions.shape[1] != count:
+            raise ValueError(
+                f"ReferenceDirections.directions needs a column for each of {count} objectives; "
+                f"got {self.directions.shape[1]}"
+            )
+        return self
+
+    def survivors(self, key: Array, problem: Problem, pool: Population, size: int) -> Population:
+        values, tiers = problem.pareto_terms(pool.evaluation)
+        count, objectives = values.shape
+        front = pareto.fronts(values, tiers)[0]
+        scores = count - front
+        front += count * (1 - self._is_original(pool))
+        last = take(front, order.best_first((-front,))[size - 1])
+        rows = even_directions(objectives, size) if self.directions is None else self.directions
+        niche, distance = _nearest(_normalised(values, front == 0, front <= last), rows)
+
+        # Filling the emptiest niche, again and again, takes members by their turn in their niche.
+        within, across = randomness.words(key, (2, count))
+        is_closest = (_turns(niche, (-front, -distance)) == 0).astype(jnp.int32)
+        turn = _turns(niche, (-front, is_closest, within))
+        return take(pool._replace(scores=scores), order.best_first((-front, -turn, across))[:size])
+
+
+def even_directions(objectives: int, most: int) -> np.ndarray:
+    """The finest lattice on the unit simplex with at most `most` points, or else its corners.
+
+    The lattice is that of Das and Dennis (1998). If it has no inner point, a second one of half
+    the size takes up what room is left, as in Deb and Jain (2014).
+    """
+
+    def finest(room: int) -> int:
+        sizes = (math.comb(objectives + step, step + 1) for step in itertools.count())
+        return sum(1 for _ in itertools.takewhile(lambda size: size <= room, sizes))
+
+    outer = max(finest(most), 1)
+    points = _lattice(objectives, outer)
+    if outer < objectives and (inner := finest(most - len(points))):
+        points = np.concatenate([points, (_lattice(objectives, inner) + 1 / objectives) / 2])
+    return points.astype(np.float32)
+
+
+def _lattice(objectives: int, divisions: int) -> np.ndarray:
+    slots = divisions + objectives - 1
+    bars = np.array(list(itertools.combinations(range(slots), objectives - 1)))
+    return (np.diff(bars, axis=1, prepend=-1, append=slots) - 1) / divisions
+
+
+def _normalised(values: Array, leading: Array, admitted: Array) -> Array:
+    """Costs that are 0 at the ideal point, and 1 where the extremes' plane meets each axis."""
+    finite = order.is_finite(values)
+    usable = finite & admitted[:, None]
+    ideal = jnp.where(usable, values, order.lowest(values)).max(0, keepdims=True)
+    costs = jnp.where(usable, pareto.difference(ideal, values), 0).astype(jnp.float32)
+    worst = costs.max(0, keepdims=True)
+    costs = costs / jnp.where(worst > 0, worst, 1)
+    costs = materialize(jnp.where(finite | ~admitted[:, None], costs, (values < 0).astype("f4")))
+
+    # The extreme of an axis is the best of the members that lie on it, or very nearly.
+    weights = np.where(np.eye(values.shape[1]), 1, 1e6).astype(np.float32)
+    strays = (jnp.where(costs < 1e-3, 0, costs)[None] * weights[:, None]).max(2)
+    extremes = take(costs, jnp.where(leading[None], strays, jnp.inf).argmin(1))
+    intercepts = 1 / jnp.linalg.solve(extremes, jnp.ones(len(weights), jnp.float32))
+    is_plane = (jnp.isfinite(intercepts) & (intercepts > 1e-6)).all()
+    nadir = jnp.where(is_plane, intercepts, jnp.where(leading[:, None], costs, 0).max(0))
+    return materialize(costs / jnp.where(nadir > 1e-6, jnp.minimum(nadir, 1), 1)[None])
+
+
+def _nearest(costs: Array, directions: Any) -> tuple[Array, Array]:
+    """Each member's nearest direction, and its squared distance from that line."""
+    units = directions / jnp.linalg.norm(directions, axis=1, keepdims=True)
+    columns = materialize(tuple(costs.T))
+
+    def meet(nearest: tuple[Array, Array], direction: tuple[Array, Array]) -> tuple[Any, None]:
+        number, unit = direction
+        along = sum(column * part for column, part in zip(columns, unit, strict=True))
+        off = sum((column - along * part) ** 2 for column, part in zip(columns, unit, strict=True))
+        return choose(off < nearest[1], (jnp.full_like(nearest[0], number), off), nearest), None
+
+    nowhere = jnp.zeros(len(costs), jnp.int32), jnp.full(len(costs), jnp.inf, jnp.float32)
+    return lax.scan(meet, nowhere, (jnp.arange(len(units), dtype=jnp.int32), units))[0]
+
+
+def _turns(niche: Array, merit: order.Merit) -> Array:
+    """How many members of its own niche come before each member."""
+    ranked = order.best_first((niche, *merit))
+    turns = jnp.arange(len(niche), dtype=jnp.int32) - order.first_of_equals((take(niche, ranked),))
+    return materialize(take(turns, order.inverse(ranked)))

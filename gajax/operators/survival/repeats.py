@@ -1,0 +1,42 @@
+"""Find the genomes that a pool holds more than once."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.kernels import materialize, take
+from gajax.objective import order
+from gajax.spaces.base import Stored
+
+
+def repeats(genomes: Stored) -> Array:
+    """Whether each genome equals an earlier one.
+
+    Equal hashes only nominate a pair, whose genes then decide. So a collision, once in 2**32
+    pairs, may miss a copy, but never takes a different genome for one.
+    """
+    words = materialize(jnp.concatenate([_words(leaf) for leaf in jax.tree.leaves(genomes)], 1))
+    hashes = materialize(_hashes(words))
+    ranked = order.best_first((hashes,))
+    firsts = take(ranked, order.first_of_equals((take(hashes, ranked),)))
+    originals = materialize(take(firsts, order.inverse(ranked)))
+    is_later = originals != jnp.arange(len(words), dtype=jnp.int32)
+    return materialize(is_later & (words == take(words, originals)).all(1))
+
+
+def _words(genes: Array) -> Array:
+    """Each row's bits as uint32."""
+    if jnp.issubdtype(genes.dtype, jnp.floating):
+        genes = jnp.where(genes == 0, 0, genes)  # Zero has two signs.
+    if genes.dtype.itemsize < 4:
+        genes = genes.astype(jnp.uint32)
+    return lax.bitcast_convert_type(genes, jnp.uint32).reshape(len(genes), -1)
+
+
+def _hashes(words: Array) -> Array:
+    """The sum of each word and its place, scrambled by the finaliser of MurmurHash3."""
+    mixed = words + lax.broadcasted_iota(jnp.uint32, words.shape, 1) * np.uint32(0x9E3779B9)
+    for shift, factor in ((16, 0x85EBCA6B), (13, 0xC2B2AE35)):
+        mixed = (mixed ^ mixed >> shift) * np.uint32(factor)
+    return (mixed ^ mixed >> 16).sum(1, dtype=jnp.uint32)
