@@ -1,1 +1,89 @@
-"""To be written."""
+"""The quadratic assignment problem, and QAPLIB's files."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import jax
+import numpy as np
+
+from gajax.objective import Problem
+from gajax.operators.local_search.assignment import assignment_cost
+from gajax.problems.instances import as_table, exact_dtype
+from gajax.problems.text import Lines
+from gajax.spaces import Permutation
+
+__all__ = ["qap"]
+
+MOST_FACILITIES = 2_000
+_COMMENTS = ("#",)
+
+
+class Assignment(Problem):
+    """A quadratic assignment problem. `data` holds its `flows` and `distances`."""
+
+    family: ClassVar[str] = "qap"
+
+    def render(self, genome: Any) -> str:
+        """The size, the cost and each facility's location from 1, as in QAPLIB's `.sln` files."""
+        places = self.space.admit([genome])[0] + 1
+        return f"{len(places)} {self.evaluate(genome)}\n{' '.join(map(str, places))}"
+
+
+def qap(flows: Any, distances: Any, *, name: str = "qap") -> Assignment:
+    """Give each facility a location, at the least total of flow times distance.
+
+    A genome `p` puts facility `i` at location `p[i]`, and costs the sum of
+    `flows[i, j] * distances[p[i], p[j]]` over all `i` and `j` (Koopmans and Beckmann, 1957).
+    Neither matrix need be symmetric. Whole numbers give exact costs.
+
+    >>> gx.problems.qap([[0, 2], [5, 0]], [[0, 1], [10, 0]]).evaluate([1, 0]).item()
+    25
+    """
+    tables = {
+        "flows": as_table(flows, "flows", 2, signed=True),
+        "distances": as_table(distances, "distances", 2, signed=True),
+    }
+    shapes = [table.shape for table in tables.values()]
+    size = shapes[0][0]
+    if shapes != [(size, size)] * 2 or size > MOST_FACILITIES:
+        raise ValueError(
+            f"flows and distances must be square matrices of one size, at most "
+            f"{MOST_FACILITIES:,}; got shapes {shapes[0]} and {shapes[1]}"
+        )
+    dtype = _cost_dtype(*tables.values())
+    data = {role: table.astype(dtype) for role, table in tables.items()}
+    return Assignment(Permutation(size), minimize=assignment_cost, data=data, name=name)
+
+
+def _cost_dtype(flows: np.ndarray, distances: np.ndarray) -> np.dtype:
+    # No assignment costs more than pairing the largest flows with the longest distances.
+    largest = np.dot(*(np.sort(np.abs(table), None).astype(float) for table in (flows, distances)))
+    if "f" not in (flows.dtype.kind, distances.dtype.kind):
+        return exact_dtype(largest, "A cost", unsigned=min(flows.min(), distances.min()) >= 0)
+    dtype = jax.dtypes.canonicalize_dtype(np.float64)
+    if largest > float(np.finfo(dtype).max) / 16:
+        raise ValueError(
+            f"A cost could be {largest:.3g}, too much for {dtype}; scale the numbers down"
+        )
+    return dtype
+
+
+def resembles(text: str) -> bool:
+    """Whether the first line holds a size and nothing else."""
+    return (Lines(text, "", _COMMENTS).peek() or "").isdecimal()
+
+
+def parse(text: str, source: str) -> Assignment:
+    """The problem in a QAPLIB file: `n`, and then two `n` by `n` matrices."""
+    lines = Lines(text, source, _COMMENTS)
+    size = lines.size("facilities", MOST_FACILITIES)
+    header = lines.number
+    flows, distances = (
+        lines.numbers(size * size, f"the {which} matrix", whole=False).reshape(size, size)
+        for which in ("first", "second")
+    )
+    lines.finish(f"two {size} by {size} matrices")
+    try:
+        return qap(flows, distances, name=Path(source).stem)
+    except ValueError as error:
+        raise lines.error(str(error), header) from None

@@ -1,1 +1,5 @@
-"""To be written."""
+"""Moved to `packing`."""
+
+from gajax.problems.packing import knapsack, parse, resembles
+
+__all__ = ["knapsack"]

@@ -1,1 +1,112 @@
-"""To be written."""
+"""Tabu search for the quadratic assignment problem."""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.kernels import take
+from gajax.operators.local_search.family import FamilySearch, first_least, repeat
+from gajax.sequential import Stream, read, write
+
+__all__ = ["TabuSwaps"]
+
+
+class _Walk(NamedTuple):
+    step: Array
+    moves: Array
+    stream: Stream
+    places: Array
+    cost: Array
+    rents: Array
+    """`[l, i]`: the cost of all flows to and from facility `i`, were it alone moved to `l`."""
+    barred_until: Array
+    """`[l * n + i]`: the step from which facility `i` may return to location `l`."""
+    best_places: Array
+    best_cost: Array
+
+
+class TabuSwaps(FamilySearch):
+    """Robust tabu search for `problems.qap`, symmetric or not (Taillard, 1991).
+
+    Each of `steps` steps scores every exchange of two facilities and makes the best, even if it
+    costs more. An exchange is barred while it would return both to locations that they left in
+    the last 1 to 2n steps (drawn anew each time), unless it beats the best cost so far.
+
+    >>> gx.GA(local_search=gx.local_search.TabuSwaps(steps=200))
+    GA(local_search=TabuSwaps(steps=200))
+    """
+
+    family, constructor = "qap", "qap"
+
+    def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
+        flows, distances, size = data["flows"], data["distances"], len(genome)
+        facilities = jnp.arange(size, dtype=jnp.int32)
+        flow_loops, distance_loops = _round_trips(flows), _round_trips(distances)
+        dtype = flows.dtype
+        never = dtype.type(np.inf if dtype.kind == "f" else np.iinfo(dtype).max)
+
+        def swap(walk: _Walk) -> _Walk:
+            places = walk.places
+            # Whole numbers may wrap on the way, but each cost fits and so comes out exact.
+            rents = take(walk.rents, places)
+            extra = rents - jnp.diagonal(rents)[None]
+            costs = walk.cost + extra + extra.T + flow_loops * between(distance_loops, places)
+            barred = take(walk.barred_until.reshape(size, size), places) > walk.step
+            allowed = ~(barred & barred.T) | (costs < walk.best_cost)
+            pair = first_least(
+                jnp.where(allowed & (facilities[:, None] < facilities[None]), costs, never)
+            )
+            a, b = lax.div(pair, np.int32(size)), lax.rem(pair, np.int32(size))
+            at_a, at_b, cost = read(places, a), read(places, b), read(costs.ravel(), pair)
+
+            def shift(flows: Array, distances: Array) -> Array:
+                further = read(distances, at_b) - read(distances, at_a)
+                return further[:, None] * (read(flows, a) - read(flows, b))[None]
+
+            stream, barred_until = walk.stream, walk.barred_until
+            for place, facility in (at_a, a), (at_b, b):
+                stream, tenure = stream.below(2 * size)
+                barred_until = write(barred_until, place * size + facility, walk.step + 2 + tenure)
+            places = jnp.where(facilities == a, at_b, jnp.where(facilities == b, at_a, places))
+            return _Walk(
+                walk.step + 1,
+                walk.moves + np.uint32(size * (size - 1) // 2),
+                stream,
+                places,
+                cost,
+                walk.rents + shift(flows, distances) + shift(inflows, ways_back),
+                barred_until,
+                jnp.where(cost <= walk.best_cost, places, walk.best_places),
+                jnp.minimum(cost, walk.best_cost),
+            )
+
+        def add_rents(facility: Array, rents: Array) -> Array:
+            place = read(genome, facility)
+            outward = read(distances, place)[:, None] * read(flows, facility)[None]
+            return rents + outward + read(ways_back, place)[:, None] * read(inflows, facility)[None]
+
+        inflows, ways_back = flows.T, distances.T
+        rents = repeat(size, add_rents, jnp.zeros_like(flows))
+        cost, free = assignment_cost(genome, data), jnp.zeros(size * size, jnp.int32)
+        start = _Walk(jnp.int32(0), jnp.uint32(0), stream, genome, cost, rents, free, genome, cost)
+        end = lax.while_loop(lambda walk: self.may_go_on(walk.step, walk.moves), swap, start)
+        return end.best_places, end.moves
+
+
+def assignment_cost(places: Array, data: Any) -> Array:
+    """The sum of `flows[i, j] * distances[places[i], places[j]]`."""
+    flows = data["flows"]
+    return (flows * between(data["distances"], places)).sum(dtype=flows.dtype)
+
+
+def between(matrix: Array, places: Array) -> Array:
+    """`matrix[places[i], places[j]]`."""
+    return take(matrix.ravel(), places[:, None] * len(matrix) + places[None])
+
+
+def _round_trips(matrix: Array) -> Array:
+    """The term by which the rents miscount the flows between the two that are exchanged."""
+    own = jnp.diagonal(matrix)
+    return matrix + matrix.T - own[:, None] - own[None]

@@ -1,1 +1,64 @@
-"""To be written."""
+"""A hill climber that needs to know nothing of the problem."""
+
+from typing import Any, Self
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from gajax import randomness
+from gajax.kernels import anywhere, choose, row_count
+from gajax.objective import Evaluation, Problem, order
+from gajax.operators.local_search.base import LocalSearch
+from gajax.operators.mutation import Mutation
+from gajax.settings import fields
+from gajax.spaces.base import Stored
+
+__all__ = ["HillClimb"]
+
+
+class HillClimb(LocalSearch):
+    """Mutates each genome by `move`, `steps` times, and keeps each change that is no worse.
+
+    It suits any space and any fitness that JAX can trace. Each trial is repaired and scored in
+    full. Feasible genomes rank first, and with several objectives a change must worsen none.
+    This is random-mutation hill climbing (Forrest and Mitchell, 1993).
+
+    >>> gx.GA(local_search=gx.local_search.HillClimb(gx.mutation.Swap(), steps=50))
+    GA(local_search=HillClimb(move=Swap(), steps=50))
+    """
+
+    move: Any = fields.part(Mutation.accept)
+    steps: int = fields.number(20, low=0, whole=True)
+
+    def for_problem(self, problem: Problem) -> Self:
+        if problem.python:
+            raise TypeError(
+                "HillClimb scores its moves inside JAX, so it cannot serve a Problem with "
+                "python=True; leave local_search out"
+            )
+        return self.replace_unchecked(move=self.move.for_space(problem.space))
+
+    def improve(
+        self, key: Array, problem: Problem, genomes: Stored, generation: Array
+    ) -> tuple[Stored, Array]:
+        opening, climbing = randomness.split(key)
+        words = randomness.key_words(climbing)
+
+        def attempt(carry: tuple[Array, Stored, Evaluation]) -> tuple[Array, Stored, Evaluation]:
+            step, genomes, evaluation = carry
+            moving, repairing, scoring = randomness.split(words, 3, step)
+            trials = self.move.mutate(moving, problem.space, genomes)
+            trials = problem.repaired(repairing, trials, generation)
+            scored = problem.score(scoring, trials, generation)
+            kept = _no_worse(problem, scored, evaluation) & (step < self.steps)
+            return step + 1, *choose(kept, (trials, scored), (genomes, evaluation))
+
+        start = (jnp.int32(0), genomes, problem.score(opening, genomes, generation))
+        end = lax.while_loop(lambda carry: anywhere(carry[0] < self.steps), attempt, start)
+        return end[1], jnp.full(row_count(genomes), self.steps, jnp.uint32)
+
+
+def _no_worse(problem: Problem, new: Evaluation, old: Evaluation) -> Array:
+    objectives = range(len(problem.maximizes))
+    worse = [order.beats(problem.merit(old, i), problem.merit(new, i)) for i in objectives]
+    return ~jnp.stack(worse).any(0)

@@ -1,1 +1,99 @@
-"""To be written."""
+"""Greedy repair and exchanges for the 0/1 knapsack."""
+
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.kernels import take
+from gajax.operators.local_search.family import FamilySearch, repeat
+from gajax.sequential import Stream, read, write
+from gajax.settings import fields
+
+__all__ = ["GreedyPacking"]
+
+
+class GreedyPacking(FamilySearch):
+    """Greedy repair for `problems.knapsack` (Chu and Beasley, 1998), and then exchanges.
+
+    It drops the items of least profit for their weight until the rest fit, and adds those of most
+    that still fit. Each of `steps` steps then makes the most profitable exchange of one item for
+    another and fills up again, until no exchange gains.
+
+    >>> gx.GA(local_search=gx.local_search.GreedyPacking(steps=0))
+    GA(local_search=GreedyPacking(steps=0))
+    """
+
+    family, constructor = "knapsack", "knapsack"
+
+    steps: int = fields.number(10, low=0, whole=True)
+
+    def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
+        items = jnp.arange(len(genome), dtype=jnp.int32)
+
+        def exchange(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+            step, moves, chosen, _ = carry
+            gain, out, into = _best_exchange(chosen, data)
+            changed = chosen ^ ((gain > 0) & ((items == out) | (items == into)))
+            return step + 1, moves + np.uint32(len(items)), _filled(changed, data), gain > 0
+
+        chosen = lightened(genome, data)
+        start = (jnp.int32(0), (~chosen).sum(dtype=jnp.uint32), _filled(chosen, data), True)
+        end = lax.while_loop(lambda c: self.may_go_on(c[0], c[1]) & c[3], exchange, start)
+        return end[2], end[1]
+
+
+def lightened(chosen: Array, data: Any) -> Array:
+    """`chosen` without its items of least profit for their weight, as few as make it fit."""
+    weights = take(jnp.where(chosen, data["weights"], 0), data["by_yield"])
+    fits = jnp.cumsum(weights, dtype=weights.dtype) <= data["capacity"]
+    return chosen & (data["yield_ranks"] < fits.sum(dtype=jnp.int32))
+
+
+def room_left(chosen: Array, data: Any) -> Array:
+    """The capacity less the weight of the chosen items."""
+    weights = data["weights"]
+    return data["capacity"] - jnp.where(chosen, weights, 0).sum(dtype=weights.dtype)
+
+
+def _filled(chosen: Array, data: Any) -> Array:
+    def offer(rank: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        added, room = carry
+        item = read(data["by_yield"], rank)
+        weight = read(data["weights"], item)
+        fits = ~read(chosen, item) & (weight <= room)
+        return write(added, item, fits), jnp.where(fits, room - weight, room)
+
+    start = (jnp.zeros_like(chosen), room_left(chosen, data))
+    return chosen | repeat(len(chosen), offer, start)[0]
+
+
+def _best_exchange(chosen: Array, data: Any) -> tuple[Array, Array, Array]:
+    """The gain of the best exchange, the item that leaves and the one that enters.
+
+    The heavier the one that leaves, the more items can replace it, so one sweep by weight does.
+    """
+    count, room, by_weight = len(chosen), room_left(chosen, data), data["by_weight"]
+    packed, weights, profits = take((chosen, data["weights"], data["profits"]), by_weight)
+
+    def sweep(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        out, seen, offer, offered, gain, best_out, best_in = carry
+        at = jnp.minimum(seen, count - 1)
+        widens = (seen < count) & (read(weights, at) - read(weights, out) <= room)
+        raised = widens & ~read(packed, at) & (read(profits, at) > offer)
+        better = ~widens & read(packed, out) & (offer - read(profits, out) > gain)
+        return (
+            out + (~widens).astype(jnp.int32),
+            seen + widens.astype(jnp.int32),
+            jnp.where(raised, read(profits, at), offer),
+            jnp.where(raised, at, offered),
+            jnp.where(better, offer - read(profits, out), gain),
+            jnp.where(better, out, best_out),
+            jnp.where(better, offered, best_in),
+        )
+
+    first, nothing = jnp.int32(0), jnp.zeros((), profits.dtype)
+    start = (first, first, nothing, first, nothing, first, first)
+    *_, gain, out, into = lax.while_loop(lambda carry: carry[0] < count, sweep, start)
+    return gain, read(by_weight, out), read(by_weight, into)

@@ -1,1 +1,154 @@
-"""To be written."""
+"""WalkSAT."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.operators.local_search.family import FamilySearch, repeat
+from gajax.sequential import Stream, read, write
+from gajax.settings import fields
+
+__all__ = ["WalkSat"]
+
+# A literal is coded as twice its variable, plus 1 if it is true when that variable is.
+
+
+class _Clauses(NamedTuple):
+    """How the clauses stand. The last slot of `failing` and of `slots` takes unwanted writes."""
+
+    support: Array
+    """How many true literals each has."""
+    failing: Array
+    """Its first `count` items are the clauses that have none."""
+    slots: Array
+    """Where in `failing` each of those is."""
+    count: Array
+
+
+class _Walk(NamedTuple):
+    step: Array
+    moves: Array
+    stream: Stream
+    values: Array
+    clauses: _Clauses
+
+
+class WalkSat(FamilySearch):
+    """WalkSAT for `problems.sat` (Selman, Kautz and Cohen, 1994).
+
+    Each of `steps` steps flips a variable of a random unsatisfied clause: one that breaks the
+    fewest other clauses or, with probability `noise` if each breaks some, any one.
+
+    >>> gx.GA(local_search=gx.local_search.WalkSat(steps=5000, noise=0.5))
+    GA(local_search=WalkSat(steps=5000, noise=0.5))
+    """
+
+    family, constructor = "sat", "sat"
+
+    noise: float = fields.probability(0.55)
+
+    def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
+        threshold = (self.noise * np.float32(2**31)).astype(jnp.uint32)
+
+        def flip(walk: _Walk) -> _Walk:
+            stream, slot = walk.stream.below(walk.clauses.count)
+            clause = read(walk.clauses.failing, slot)
+            stream, literal, scored = _pick(stream, clause, walk.clauses.support, threshold, data)
+            clauses = _falsify(literal ^ 1, _satisfy(literal, walk.clauses, data), data)
+            values = write(walk.values, literal >> 1, literal & 1)
+            return _Walk(walk.step + 1, walk.moves + scored, stream, values, clauses)
+
+        def unfinished(walk: _Walk) -> Array:
+            return self.may_go_on(walk.step, walk.moves) & (walk.clauses.count > 0)
+
+        # A loop within a loop, so that the values are copied only when they set a record.
+        def to_next_record(carry: tuple[_Walk, Array, Array]) -> tuple[_Walk, Array, Array]:
+            walk, best, fewest = carry
+            walk = lax.while_loop(lambda w: unfinished(w) & (w.clauses.count >= fewest), flip, walk)
+            count = walk.clauses.count
+            return walk, jnp.where(count <= fewest, walk.values, best), jnp.minimum(count, fewest)
+
+        values = genome.astype(jnp.int32)
+        walk = _Walk(jnp.int32(0), jnp.uint32(0), stream, values, _clauses_under(values, data))
+        start = (walk, values, walk.clauses.count)
+        walk, best, _ = lax.while_loop(lambda carry: unfinished(carry[0]), to_next_record, start)
+        return best.astype(bool), walk.moves
+
+
+def _pick(
+    stream: Stream, clause: Array, support: Array, threshold: Array, data: Any
+) -> tuple[Stream, Array, Array]:
+    """The literal of a failing clause to make true, and how many were scored."""
+    start, stop = read(data["clause_starts"], clause), read(data["clause_starts"], clause + 1)
+
+    def weigh(index: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        stream, chosen, fewest, ties = carry
+        literal = read(data["literals"], index)
+        count_sole = lambda other, total: total + (read(support, other) == 1).astype(jnp.int32)  # noqa: E731
+        breaks = _each_clause(literal ^ 1, count_sole, jnp.int32(0), data)
+        ties = jnp.where(breaks < fewest, 1, ties + (breaks == fewest).astype(jnp.int32))
+        stream, lot = stream.below(ties)
+        chosen = jnp.where((breaks <= fewest) & (lot == 0), literal, chosen)
+        return stream, chosen, jnp.minimum(breaks, fewest), ties
+
+    nothing = (stream, jnp.int32(0), jnp.int32(fields.INT32_MAX), jnp.int32(0))
+    stream, greedy, fewest, _ = lax.fori_loop(start, stop, weigh, nothing)
+    stream, word = stream.word()
+    stream, offset = stream.below(stop - start)
+    wander = (fewest > 0) & (word >> 1 < threshold)
+    literal = jnp.where(wander, read(data["literals"], start + offset), greedy)
+    return stream, literal, (stop - start).astype(jnp.uint32)
+
+
+def _satisfy(literal: Array, clauses: _Clauses, data: Any) -> _Clauses:
+    spare = len(clauses.support)
+
+    def gain(clause: Array, clauses: _Clauses) -> _Clauses:
+        support, failing, slots, count = clauses
+        support = write(support, clause, read(support, clause) + 1)
+        mended = read(support, clause) == 1
+        count = count - mended.astype(jnp.int32)
+        slot = jnp.where(mended, read(slots, clause), spare)
+        failing = write(failing, slot, read(failing, count))
+        slots = write(slots, jnp.where(mended, read(failing, slot), spare), slot)
+        return _Clauses(support, failing, slots, count)
+
+    return _each_clause(literal, gain, clauses, data)
+
+
+def _falsify(literal: Array, clauses: _Clauses, data: Any) -> _Clauses:
+    def lose(clause: Array, clauses: _Clauses) -> _Clauses:
+        support, failing, slots, count = clauses
+        support = write(support, clause, read(support, clause) - 1)
+        # The clause is noted just past the end of the list, which grows only if it now fails.
+        broken = (read(support, clause) == 0).astype(jnp.int32)
+        return _Clauses(
+            support, write(failing, count, clause), write(slots, clause, count), count + broken
+        )
+
+    return _each_clause(literal, lose, clauses, data)
+
+
+def _clauses_under(values: Array, data: Any) -> _Clauses:
+    """All clauses fail at first, and then each variable takes its value."""
+    count = len(data["clause_starts"]) - 1
+    everyone = jnp.arange(count + 1, dtype=jnp.int32)
+    return repeat(
+        len(values),
+        lambda variable, clauses: _satisfy(2 * variable + read(values, variable), clauses, data),
+        _Clauses(jnp.zeros(count, jnp.int32), everyone, everyone, jnp.int32(count)),
+    )
+
+
+def _each_clause(literal: Array, visit: Callable[[Array, Any], Any], carry: Any, data: Any) -> Any:
+    """Fold `visit` over the clauses that hold `literal`."""
+    starts = data["occurrence_starts"]
+    return lax.fori_loop(
+        read(starts, literal),
+        read(starts, literal + 1),
+        lambda index, carry: visit(read(data["occurrences"], index), carry),
+        carry,
+    )

@@ -1,0 +1,69 @@
+"""What the searches for one family of problems share."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.objective import Problem
+from gajax.operators.local_search.base import LocalSearch
+from gajax.sequential import Stream, each_row
+from gajax.settings import fields
+
+_MOST_MOVES = np.uint32(fields.INT32_MAX)
+
+
+class FamilySearch(LocalSearch):
+    """A search that knows the `data` of one family, and so scores a move by its change in cost."""
+
+    family: ClassVar[str]
+    constructor: ClassVar[str]
+    """The function in `gx.problems` that makes such a problem."""
+
+    steps: int = fields.number(1000, low=0, whole=True)
+
+    def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
+        """The best genome met within `steps` of `genome`, and the moves scored, as uint32."""
+        raise NotImplementedError
+
+    def for_problem(self, problem: Problem) -> Self:
+        name = type(self).__name__
+        if getattr(problem, "family", None) != self.family:
+            raise ValueError(
+                f"{name} needs a problem made by gx.problems.{self.constructor} or read from "
+                "such a file. HillClimb suits any problem."
+            )
+        if problem.data is None:
+            raise TypeError(f"{name} reads the instance, which ask and tell do not; use gx.run")
+        return self
+
+    def improve(
+        self, key: Array, problem: Problem, genomes: Array, generation: Array
+    ) -> tuple[Array, Array]:
+        rows = (problem.space.genes(genomes), Stream.rows(key, len(genomes)))
+        shared = jax.tree.map(jnp.asarray, (self, problem.data))
+        improved, moves = each_row(_search, rows, shared)
+        return problem.space.from_genes(improved), moves
+
+    def may_go_on(self, step: Array, moves: Array) -> Array:
+        """Whether there is budget left. A search also ends before its count of moves can wrap."""
+        return (step < self.steps) & (moves < _MOST_MOVES)
+
+
+def _search(row: tuple[Array, Stream], shared: tuple[FamilySearch, Any]) -> tuple[Array, Array]:
+    operator, data = shared
+    return operator.search(*row, data)
+
+
+def first_least(values: Array) -> Array:
+    """`argmin` of all the values, as two passes that vectorise."""
+    places = jnp.arange(values.size, dtype=jnp.int32).reshape(values.shape)
+    return jnp.where(values == values.min(), places, values.size - 1).min()
+
+
+def repeat(count: int, step: Callable[[Array, Any], Any], carry: Any) -> Any:
+    """`lax.fori_loop` from zero, with an int32 index even under x64."""
+    return lax.fori_loop(np.int32(0), np.int32(count), step, carry)

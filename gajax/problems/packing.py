@@ -1,0 +1,121 @@
+"""The 0/1 knapsack, and its files."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax.objective import Problem
+from gajax.operators.local_search.knapsack import lightened, room_left
+from gajax.problems.instances import as_table, exact_dtype
+from gajax.problems.text import Lines
+from gajax.settings.fields import INT32_MAX
+from gajax.spaces import Bits
+
+__all__ = ["knapsack"]
+
+MOST_ITEMS = 100_000
+_COMMENTS = ("#",)
+
+
+class Knapsack(Problem):
+    """A 0/1 knapsack. `data` holds its `profits`, and its `weights` and `capacity` in whole units."""
+
+    family: ClassVar[str] = "knapsack"
+
+    def render(self, genome: Any) -> str:
+        """The chosen items, numbered from 1, with their profit and the share of the capacity used."""
+        chosen = self.space.admit([genome])[0]
+        profit, weight = (self.data[column][chosen].sum() for column in ("profits", "weights"))
+        unit = 10.0 ** -int(self.data["decimals"])
+        load, capacity = (f"{amount * unit:.12g}" for amount in (weight, self.data["capacity"]))
+        items = " ".join(map(str, np.flatnonzero(chosen) + 1))
+        return f"profit {profit}, weight {load} of {capacity}\nitems: {items or 'none'}"
+
+
+def knapsack(profits: Any, weights: Any, capacity: Any, *, name: str = "knapsack") -> Knapsack:
+    """Choose the items of most total profit whose weights add up to at most `capacity`.
+
+    A genome has a bit for each item. One that is overweight scores below zero, but a run never
+    holds one: each child first loses its items of least profit for their weight, until it fits.
+    Whole numbers are exact.
+
+    >>> problem = gx.problems.knapsack(profits=[6, 10, 12], weights=[1, 2, 3], capacity=5)
+    >>> problem.evaluate([0, 1, 1]).item(), problem.evaluate([1, 1, 1]).item()
+    (22, -1)
+    """
+    profits, weights = as_table(profits, "profits", 1), as_table(weights, "weights", 1)
+    if len(profits) != len(weights) or len(profits) > MOST_ITEMS:
+        raise ValueError(
+            f"profits and weights must have one length, at most {MOST_ITEMS:,}; "
+            f"got {len(profits):,} and {len(weights):,}"
+        )
+    weights, capacity, decimals = _in_whole_units(weights, as_table(capacity, "capacity", 0))
+    weight_dtype = exact_dtype(max(weights.sum(dtype=float), capacity), "A weight")
+    if profits.dtype.kind == "f":
+        profit_dtype = jax.dtypes.canonicalize_dtype(np.float64)
+    else:
+        profit_dtype = np.promote_types(
+            exact_dtype(profits.sum(dtype=float), "A profit"), weight_dtype
+        )
+    yields = np.divide(profits, weights, out=np.full(len(profits), np.inf), where=weights > 0)
+    by_yield = np.argsort(np.where(weights > capacity, np.inf, -yields), kind="stable")
+    data = {
+        "profits": profits.astype(profit_dtype),
+        "weights": weights.astype(weight_dtype),
+        "capacity": np.asarray(capacity, weight_dtype),
+        "decimals": np.int32(decimals),
+        "by_yield": by_yield.astype(np.int32),
+        "yield_ranks": np.argsort(by_yield).astype(np.int32),
+        "by_weight": np.argsort(weights, kind="stable").astype(np.int32),
+    }
+    return Knapsack(Bits(len(profits)), maximize=_profit, repair=lightened, data=data, name=name)
+
+
+def _in_whole_units(weights: np.ndarray, capacity: np.ndarray) -> tuple[np.ndarray, int, int]:
+    """The weights and the capacity times `10**decimals`, so that what fits is decided exactly.
+
+    If that takes more digits than a sum may have, weights are rounded up and the capacity down.
+    """
+    if weights.dtype.kind != "f":
+        return weights, int(capacity), 0
+    largest = 10**14 if jax.config.jax_enable_x64 else INT32_MAX - len(weights)
+    decimals = int(np.floor(np.log10(largest / max(weights.sum(), capacity, 1e-200))))
+    # The margin keeps 0.07 * 100, which is a shade over 7 in binary, from being rounded up.
+    margin = 4 * np.finfo(float).eps
+    units = np.ceil(weights * 10.0**decimals * (1 - margin)).astype(np.int64)
+    return units, int(capacity * 10.0**decimals * (1 + margin)), decimals
+
+
+def _profit(chosen: Array, data: Any) -> Array:
+    profits, room = data["profits"], room_left(chosen, data)
+    total = jnp.where(chosen, profits, 0).sum(dtype=profits.dtype)
+    return jnp.where(room < 0, room.astype(total.dtype), total)
+
+
+def resembles(text: str) -> bool:
+    """Whether a line of two numbers is followed by a line of no more."""
+    lines = Lines(text, "", _COMMENTS)
+    header = (lines.peek() and lines.line("the header") or "").split()
+    return len(header) == 2 and header[0].isdecimal() and len((lines.peek() or "").split()) <= 2
+
+
+def parse(text: str, source: str) -> Knapsack:
+    """The problem in a file of `n capacity`, `n` lines of `profit weight`, and perhaps a selection."""
+    lines = Lines(text, source, _COMMENTS)
+    count, capacity = lines.row(2, "the header, 'items capacity'", 0, whole=False)
+    count, header = lines.size("items", MOST_ITEMS, f"{count:.15g}"), lines.number
+    items = [
+        lines.row(2, f"item {item + 1:,} of {count:,}, 'profit weight'", 0, whole=False)
+        for item in range(count)
+    ]
+    if lines.peek() is not None:
+        lines.numbers(count, f"the selection that may follow the {count:,} items", 0, 1)
+        lines.finish("the selection")
+    try:
+        return knapsack(*np.transpose(items), capacity, name=Path(source).stem)
+    except ValueError as error:
+        raise lines.error(str(error), header) from None

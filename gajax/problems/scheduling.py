@@ -1,0 +1,159 @@
+"""The job shop, and OR-Library's files."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+import jax
+import numpy as np
+from jax import Array
+
+from gajax.objective import Problem
+from gajax.operators.local_search.job_shop import schedule_of
+from gajax.problems.instances import as_table
+from gajax.problems.text import Lines
+from gajax.sequential import each_row
+from gajax.settings.fields import INT32_MAX
+from gajax.spaces import Permutation
+
+__all__ = ["job_shop"]
+
+MOST_OPERATIONS = 100_000
+_COMMENTS = ("#", "+++")
+_MOST_LABELLED_JOBS = 20
+
+
+class JobShop(Problem):
+    """A job shop. `data` holds its `machines` and `durations`, each with a row a job."""
+
+    family: ClassVar[str] = "jobshop"
+
+    def starts(self, genome: Any) -> np.ndarray:
+        """When each operation starts, with a row a job."""
+        ends = _ends_compiled(self.space.admit([genome])[0], self.data)
+        return np.asarray(ends) - self.data["durations"]
+
+    def render(self, genome: Any) -> str:
+        """A line for each machine, with its jobs in order and when each runs."""
+        starts, machines = self.starts(genome), self.data["machines"]
+        ends = starts + self.data["durations"]
+        lines = [f"makespan {ends.max()}"]
+        for machine in np.unique(machines):
+            here = machines == machine
+            runs = sorted(zip(starts[here], ends[here], np.nonzero(here)[0], strict=True))
+            shown = ", ".join(f"job {job} {start}-{end}" for start, end, job in runs)
+            lines.append(f"machine {machine}: {shown}")
+        return "\n".join(lines)
+
+    def plot(self, genome: Any, ax: Any = None) -> Any:
+        """Draw a Gantt chart, with a row a machine and a colour a job, and return its axes."""
+        import matplotlib.pyplot as plt
+        from matplotlib.ticker import MaxNLocator
+
+        ax = ax or plt.subplots(figsize=(10, 4), layout="constrained")[1]
+        starts, machines, durations = (
+            self.starts(genome),
+            self.data["machines"],
+            self.data["durations"],
+        )
+        makespan = (starts + durations).max()
+        for job, row in enumerate(zip(machines, durations, starts, strict=True)):
+            colour = plt.colormaps["tab20"]((2 * job + (job // 10 + 1) % 2) % 20)
+            bars = ax.barh(
+                row[0], row[1], left=row[2], color=colour, edgecolor="black", linewidth=0.4
+            )
+            if len(machines) <= _MOST_LABELLED_JOBS:
+                labels = np.where(row[1] > makespan / 60, str(job), "")
+                ax.bar_label(bars, labels, label_type="center", fontsize="small")
+        ax.set(xlabel="time", ylabel="machine", ylim=(machines.max() + 0.6, -0.6))
+        ax.set_title(f"{self.name}: makespan {makespan}", parse_math=False)
+        ax.yaxis.set_major_locator(MaxNLocator(20, integer=True))
+        return ax
+
+
+def job_shop(machines: Any, durations: Any, *, name: str = "job_shop") -> JobShop:
+    """Finish all jobs as early as possible, when a machine does one operation at a time.
+
+    Operation `k` of job `j` takes `durations[j, k]` on machine `machines[j, k]`, after operation
+    `k - 1`. A genome is a permutation of turns. With `m` operations a job, turn `t` lets job
+    `t // m` start its next one as early as it can (Bierwirth, 1995), so every genome is a schedule.
+
+    >>> shop = gx.problems.job_shop(machines=[[0, 1], [1, 0]], durations=[[3, 2], [4, 1]])
+    >>> print(shop.render([0, 2, 1, 3]))
+    makespan 6
+    machine 0: job 0 0-3, job 1 4-5
+    machine 1: job 1 0-4, job 0 4-6
+    """
+    machines = as_table(machines, "machines", 2, whole=True)
+    durations = as_table(durations, "durations", 2, whole=True)
+    if machines.shape != durations.shape or machines.size > MOST_OPERATIONS:
+        raise ValueError(
+            f"machines and durations must have one shape, of at most {MOST_OPERATIONS:,} "
+            f"operations; got {machines.shape} and {durations.shape}"
+        )
+    if machines.max() > machines.size:
+        raise ValueError(
+            f"machines must be numbered from 0 to at most {machines.size}; got {machines.max()}"
+        )
+    if (total := durations.sum(dtype=float)) >= INT32_MAX:
+        raise ValueError(
+            f"durations must add up to less than {INT32_MAX:,}, or a makespan could overflow; "
+            f"got {total:,.0f}"
+        )
+    data = {"machines": machines.astype(np.int32), "durations": durations.astype(np.int32)}
+    return JobShop(
+        Permutation(machines.size), minimize=_makespans, batch=True, data=data, name=name
+    )
+
+
+def _makespans(genomes: Array, data: Any) -> Array:
+    return each_row(lambda turns, data: _ends(turns, data).max(), genomes, data)
+
+
+def _ends(turns: Array, data: Any) -> Array:
+    """When each operation ends, with a row a job."""
+    return schedule_of(turns, data).ends[:-1].reshape(data["durations"].shape)
+
+
+_ends_compiled = jax.jit(_ends)
+
+
+def _at_header(text: str, source: str) -> Lines:
+    """Pass over the `instance NAME` and the description that OR-Library puts first."""
+    lines = Lines(text, source, _COMMENTS)
+    if (lines.peek() or "").lower().startswith("instance"):
+        while (lines.peek() or "")[:1].isalpha():
+            lines.line("the description")
+    return lines
+
+
+def resembles(text: str) -> bool:
+    """Whether a line of two sizes is followed by a line that is long enough for a job."""
+    lines = _at_header(text, "")
+    header = (lines.peek() and lines.line("the header") or "").split()
+    if len(header) != 2 or not all(map(str.isdecimal, header)):
+        return False
+    return len((lines.peek() or "").split()) > (1 if header[1] == "1" else 2)
+
+
+def parse(text: str, source: str) -> JobShop:
+    """The problem in a file of `jobs machines`, and a line of `machine duration` pairs a job."""
+    lines = _at_header(text, source)
+    sizes = lines.row(2, "the header, 'jobs machines'")
+    jobs, header = lines.size("jobs", MOST_OPERATIONS, str(sizes[0])), lines.number
+    stages = lines.size("machines", MOST_OPERATIONS, str(sizes[1]))
+    lines.size("operations", MOST_OPERATIONS, str(jobs * stages))
+    rows = []
+    for job in range(jobs):
+        rows.append(
+            lines.row(2 * stages, f"job {job + 1} of {jobs}, as 'machine duration' pairs", 0)
+        )
+        for missing in np.setdiff1d(np.arange(stages), rows[-1][::2])[:1]:
+            raise lines.error(
+                f"a job must visit each of machines 0 to {stages - 1} once; this one misses {missing}"
+            )
+    lines.finish(f"the {jobs} jobs")
+    table = np.array(rows)
+    try:
+        return job_shop(table[:, ::2], table[:, 1::2], name=Path(source).stem)
+    except ValueError as error:
+        raise lines.error(str(error), header) from None
