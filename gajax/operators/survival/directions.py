@@ -64,7 +64,10 @@ class ReferenceDirections(Contest):
         front += count * (1 - self._is_original(pool))
         last = take(front, order.best_first((-front,))[size - 1])
         rows = even_directions(objectives, size) if self.directions is None else self.directions
-        niche, distance = _nearest(_normalised(values, front == 0, front <= last), rows)
+        costs, extremes = _normalised(values, front == 0, front <= last)
+        niche, distance = _nearest(costs, rows)
+        # The extremes go first in their niches, and so the scale of the objectives is remembered.
+        distance = distance.at[extremes].set(-1)
 
         # Filling the emptiest niche, again and again, takes members by their turn in their niche.
         within, across = randomness.words(key, (2, count))
@@ -97,8 +100,8 @@ def _lattice(objectives: int, divisions: int) -> np.ndarray:
     return (np.diff(bars, axis=1, prepend=-1, append=slots) - 1) / divisions
 
 
-def _normalised(values: Array, leading: Array, admitted: Array) -> Array:
-    """Costs that are 0 at the ideal point, and 1 where the extremes' plane meets each axis."""
+def _normalised(values: Array, leading: Array, admitted: Array) -> tuple[Array, Array]:
+    """Costs that are 0 at the ideal point and 1 where a plane meets each axis, and its members."""
     finite = order.is_finite(values)
     usable = finite & admitted[:, None]
     ideal = jnp.where(usable, values, order.lowest(values)).max(0, keepdims=True)
@@ -110,11 +113,11 @@ def _normalised(values: Array, leading: Array, admitted: Array) -> Array:
     # The extreme of an axis is the best of the members that lie on it, or very nearly.
     weights = np.where(np.eye(values.shape[1]), 1, 1e6).astype(np.float32)
     strays = (jnp.where(costs < 1e-3, 0, costs)[None] * weights[:, None]).max(2)
-    extremes = take(costs, jnp.where(leading[None], strays, jnp.inf).argmin(1))
-    intercepts = 1 / jnp.linalg.solve(extremes, jnp.ones(len(weights), jnp.float32))
+    extremes = jnp.where(leading[None], strays, jnp.inf).argmin(1)
+    intercepts = 1 / jnp.linalg.solve(take(costs, extremes), jnp.ones(len(weights), jnp.float32))
     is_plane = (jnp.isfinite(intercepts) & (intercepts > 1e-6)).all()
     nadir = jnp.where(is_plane, intercepts, jnp.where(leading[:, None], costs, 0).max(0))
-    return materialize(costs / jnp.where(nadir > 1e-6, jnp.minimum(nadir, 1), 1)[None])
+    return materialize((costs / jnp.where(nadir > 1e-6, jnp.minimum(nadir, 1), 1)[None], extremes))
 
 
 def _nearest(costs: Array, directions: Any) -> tuple[Array, Array]:

@@ -1,0 +1,208 @@
+"""Adaptation: one number of the mutation, such as `sigma` or `rate`, tunes itself during a run."""
+
+import math
+from typing import Any, Self
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import join, materialize, row_count, take
+from gajax.objective import Evaluation, Problem
+from gajax.operators.base import Operator
+from gajax.operators.mutation.base import Mutation, per_gene
+from gajax.settings import fields
+from gajax.settings.base import Path, walk
+from gajax.settings.paths import range_at, substitute, value_at
+from gajax.settings.schedules import Schedule
+from gajax.spaces import Space
+from gajax.spaces.base import Stored
+
+__all__ = ["Adaptation", "OneFifth", "SelfAdaptive"]
+
+_USUAL_SETTINGS = ("sigma", "rate", "probability")
+_WIDEST = 1e30
+
+
+def _text(value: Any, name: str) -> str:
+    if not isinstance(value, str):
+        raise TypeError(f"{name} must name a number of the mutation, like 'sigma'; got {value!r}")
+    return value
+
+
+class Adaptation(Operator):
+    """Tunes the mutation's number `setting`, from the value given there, between `low` and `high`.
+
+    By default it is the first that the mutation has of `sigma`, `rate` and `probability`. Within
+    a nested mutation, it is the end of a dotted path. A chance stays by default between 1 over
+    the length and a half, or goes as far out as it began.
+    """
+
+    setting: str | None = fields.field(_text, "static", None)
+    low: float | None = fields.number(None, low=0, positive=True, kw_only=True)
+    high: float | None = fields.number(None, low=0, positive=True, kw_only=True)
+
+    def check(self) -> None:
+        limits: Any = (self.low, self.high)
+        if all(isinstance(limit, np.floating) for limit in limits) and limits[0] > limits[1]:
+            raise ValueError(
+                f"{type(self).__name__}.low must not exceed high; got {self.low} and {self.high}"
+            )
+
+    def for_mutation(self, mutation: Mutation | None) -> Self:
+        """This operator. Refuses a mutation that gives it no number to start from."""
+        path = self._path(mutation)
+        start = value_at(mutation, path)
+        if isinstance(start, Schedule) or (start is None and path[-1] != "rate"):
+            raise ValueError(
+                f"{type(self).__name__} needs a number to start {path[-1]} from; got {mutation}"
+            )
+        return self
+
+    def first_traits(self, mutation: Mutation, space: Space, count: int) -> Array | None:
+        """What each of `count` founders carries."""
+        return None
+
+    def first_memory(self, mutation: Mutation, space: Space) -> Array | None:
+        """What a run remembers at its start."""
+        return None
+
+    def mutate(
+        self,
+        key: Array,
+        mutation: Mutation,
+        space: Space,
+        genomes: Stored,
+        memory: Any,
+        traits: Any,
+    ) -> tuple[Stored, Array | None]:
+        """Children and their traits. `traits` has a column for each of a child's parents."""
+        raise NotImplementedError
+
+    def learn(
+        self,
+        memory: Any,
+        mutation: Mutation,
+        problem: Problem,
+        elders: Evaluation,
+        children: Evaluation,
+        parents: Array,
+    ) -> Array | None:
+        """The next memory. Each child's two `parents` are places among the `elders`."""
+        return None
+
+    def _path(self, mutation: Mutation | None) -> Path:
+        numbers = {
+            ".".join(map(str, path)): path for path, _ in walk(mutation) if range_at(mutation, path)
+        }
+        for wanted in _USUAL_SETTINGS if self.setting is None else [self.setting]:
+            if found := [
+                path for name, path in numbers.items() if f".{name}".endswith(f".{wanted}")
+            ]:
+                break
+        if len(found) != 1 or range_at(mutation, found[0]).whole:  # type: ignore[union-attr]
+            raise ValueError(
+                f"{type(self).__name__}.setting must name one real number of the mutation "
+                f"{mutation}, among {list(numbers)}; got {self.setting!r}"
+            )
+        return found[0]
+
+    def _start(self, mutation: Mutation, space: Space) -> Array:
+        return jnp.asarray(per_gene(value_at(mutation, self._path(mutation)), space), jnp.float32)
+
+    def _limited(self, value: Array, mutation: Mutation, space: Space) -> Array:
+        allowed: Any = range_at(mutation, self._path(mutation))
+        if allowed.high == 1:
+            start = self._start(mutation, space)
+            low = jnp.minimum(start, 1 / space.length) if self.low is None else self.low
+            high = jnp.maximum(start, 0.5) if self.high is None else self.high
+            value = jnp.clip(value, low, high)
+        # The user's own limits come last, so that they prevail over the default ones.
+        value = jnp.clip(jnp.clip(value, 1 / _WIDEST, _WIDEST), self.low, self.high)
+        return jnp.clip(value, allowed.low, allowed.high)
+
+    def _with(self, mutation: Mutation, value: Array) -> Mutation:
+        return substitute(mutation, {self._path(mutation): value}, checked=False)
+
+
+class OneFifth(Adaptation):
+    """Rechenberg's rule (1973): mutate more while over a fifth of the children succeed, else less.
+
+    A child succeeds if it beats both its parents. With a share `s` of successes, the value is
+    multiplied by `factor ** ((5 s - 1) / 4)` each generation. A recorder finds it in
+    `snapshot.state.memory.adapted`.
+
+    >>> gx.GA(mutation=gx.mutation.Gaussian(sigma=1), adaptation=gx.adaptation.OneFifth())
+    GA(mutation=Gaussian(sigma=1.0), adaptation=OneFifth(factor=1.5))
+    """
+
+    factor: float = fields.number(1.5, low=1, kw_only=True)
+
+    def first_memory(self, mutation: Mutation, space: Space) -> Array:
+        return self._limited(self._start(mutation, space), mutation, space)
+
+    def mutate(
+        self,
+        key: Array,
+        mutation: Mutation,
+        space: Space,
+        genomes: Stored,
+        memory: Any,
+        traits: Any,
+    ) -> tuple[Stored, None]:
+        return self._with(mutation, memory).mutate(key, space, genomes), None
+
+    def learn(
+        self,
+        memory: Any,
+        mutation: Mutation,
+        problem: Problem,
+        elders: Evaluation,
+        children: Evaluation,
+        parents: Array,
+    ) -> Array:
+        scores = materialize(problem.rank(join(elders, children)))
+        successes = scores[row_count(elders) :] > take(scores, parents).max(1)
+        share = successes.mean(dtype=jnp.float32)
+        return self._limited(memory * self.factor ** ((5 * share - 1) / 4), mutation, problem.space)
+
+
+class SelfAdaptive(Adaptation):
+    """Each member carries its own value, so that selection finds good ones (Schwefel, 1981).
+
+    A child takes the geometric mean of its parents' values, times `exp(tau * N(0, 1))`, and is
+    then mutated with it. `tau` is by default 1 over the root of the length. A recorder finds the
+    values in `snapshot.state.population.traits`.
+
+    >>> gx.GA(mutation=gx.mutation.BitFlip(), adaptation=gx.adaptation.SelfAdaptive("rate"))
+    GA(mutation=BitFlip(), adaptation=SelfAdaptive(setting='rate'))
+    """
+
+    tau: float | None = fields.number(None, low=0, kw_only=True)
+
+    def first_traits(self, mutation: Mutation, space: Space, count: int) -> Array:
+        return jnp.full(count, self._limited(self._start(mutation, space), mutation, space))
+
+    def mutate(
+        self,
+        key: Array,
+        mutation: Mutation,
+        space: Space,
+        genomes: Stored,
+        memory: Any,
+        traits: Any,
+    ) -> tuple[Stored, Array]:
+        varying, mutating = randomness.split(key)
+        tau = 1 / math.sqrt(space.length) if self.tau is None else self.tau
+        logs = jnp.log(traits).mean(1) + tau * randomness.normal(varying, (len(traits),))
+        values = materialize(self._limited(jnp.exp(logs), mutation, space))
+
+        def mutate_one(key: Array, value: Array, genome: Stored) -> Stored:
+            alone = jax.tree.map(lambda leaf: leaf[None], genome)
+            return take(self._with(mutation, value).mutate(key, space, alone), jnp.int32(0))
+
+        return jax.vmap(mutate_one)(
+            randomness.split(mutating, len(values)), values, genomes
+        ), values
