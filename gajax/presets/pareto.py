@@ -1,1 +1,34 @@
-"""To be written."""
+"""GAs for several objectives."""
+
+from typing import Any
+
+from gajax.algorithms import GA
+from gajax.operators import selection, survival
+
+__all__ = ["nsga2", "nsga3"]
+
+
+def nsga2(population_size: int = 100, **settings: Any) -> GA:
+    """NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), with no genome kept twice.
+
+    Parents and children are ranked together, by front and then by crowding distance, and the
+    better half lives on. Crossover and mutation are the space's defaults for several objectives.
+    `settings` are those of `GA`.
+
+    >>> gx.presets.nsga2(40)
+    GA(population_size=40, selection=Tournament(size=2), survival=Plus(unique=True))
+    """
+    own = {"selection": selection.Tournament(2), "survival": survival.Plus(unique=True)}
+    return GA(population_size, **own | settings)
+
+
+def nsga3(population_size: int = 100, directions: Any = None, **settings: Any) -> GA:
+    """NSGA-III (Deb and Jain, 2014), for three or more objectives.
+
+    It is `nsga2` with `survival.ReferenceDirections` in the place of the crowding distance.
+
+    >>> gx.presets.nsga3().survival
+    ReferenceDirections(unique=True)
+    """
+    own = {"survival": survival.ReferenceDirections(directions=directions, unique=True)}
+    return nsga2(population_size, **own | settings)
