@@ -1,10 +1,15 @@
 """Random stretches of a genome, shared by the permutation operators."""
 
+from collections.abc import Callable
+from typing import Any
+
+import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from gajax import randomness
 from gajax.kernels import places
+from gajax.sequential import Stream, each_row, read, write
 
 
 def two_places(key: Array, length: int, count: int) -> tuple[Array, Array]:
@@ -22,3 +27,29 @@ def segment(key: Array, length: int, count: int) -> tuple[Array, Array]:
 def within(start: Array, stop: Array, length: int) -> Array:
     """For each row, which places lie in its stretch."""
     return (places(length) >= start[:, None]) & (places(length) < stop[:, None])
+
+
+def shuffled(rows: Array, start: Array, stop: Array, streams: Stream) -> Array:
+    """Each row with its stretch in a uniformly random order, by Fisher and Yates."""
+
+    def shuffle(original: Array, start: Array, stop: Array, stream: Stream) -> Array:
+        def exchange(place: Array, carry: tuple[Array, Stream]) -> tuple[Array, Stream]:
+            row, stream = carry
+            stream, offset = stream.below(place - start + 1)
+            row = write(row, place, read(row, start + offset))
+            return write(row, start + offset, read(original, place)), stream
+
+        return lax.fori_loop(start + 1, stop, exchange, (original, stream))[0]
+
+    return row_by_row(shuffle, rows, start, stop, streams)
+
+
+def row_by_row(function: Callable[..., Array], *batches: Any) -> Array:
+    """`vmap` for a short loop of `read` and `write`. On a CPU the whole batch is one kernel."""
+    if jax.default_backend() != "cpu":
+        return jax.vmap(function)(*batches)
+
+    def all_rows(batches: tuple[Any, ...], _: None) -> Array:
+        return lax.map(lambda row: function(*row), batches)
+
+    return each_row(all_rows, jax.tree.map(lambda leaf: leaf[None], batches), None)[0]

@@ -1,0 +1,104 @@
+"""Selection on the parts of the fitness, one after another."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from gajax import randomness
+from gajax.kernels import anywhere, materialize, take
+from gajax.objective import Population, Problem
+from gajax.objective.order import ascending, lowest
+from gajax.operators.selection.base import Selection
+from gajax.operators.selection.wheel import shortfall
+from gajax.settings import fields
+
+# Picks are made in groups, each holding about this many flags of who is still a candidate.
+_FLAGS_AT_ONCE = 2**20
+
+
+class Lexicase(Selection):
+    """For each pick, goes through the cases in a random order and keeps the best on each.
+
+    One of the members that are left is picked (Spector, 2012). With `epsilon`, a member also
+    stays if it is within that of the best of those left (La Cava, Spector and Danai, 2016).
+
+    The cases are the terms of a `Problem(..., parts=True)`. Members with a NaN fitness are left
+    out first, and then all but the feasible or else the least violating. A `penalty` is instead
+    spread evenly over the cases. Scaling has no effect. The time grows with the square of the
+    population.
+
+    Alone, it takes a row of cases for each member. Here the last member is never the best:
+
+    >>> cases = jnp.array([[9, 0], [0, 9], [8, 8]])
+    >>> set(gx.selection.Lexicase()(jax.random.key(0), cases, 50).tolist())
+    {0, 1}
+    """
+
+    epsilon: float = fields.number(0.0, low=0)
+
+    def __call__(self, key: Array, scores: Array, count: int) -> Array:
+        cases = jnp.asarray(scores).reshape(len(scores), -1)
+        standing = (~jnp.isnan(cases).any(1)).astype(jnp.int32)
+        return self._pick(key, ascending(cases), standing, count)
+
+    def select(self, key: Array, problem: Problem, population: Population, count: int) -> Array:
+        evaluation, maximize = population.evaluation, problem.maximizes[0]
+        if evaluation.parts is None:
+            raise ValueError(
+                "Lexicase selects on the parts of the fitness, and this problem has none. Return "
+                "a vector or a dict of terms, and pass Problem(..., parts=True)."
+            )
+        standing = (~jnp.isnan(evaluation.fitness)).astype(jnp.int32)
+        with jax.numpy_dtype_promotion("standard"):
+            cases = jnp.column_stack(jax.tree.leaves(evaluation.parts))
+            if problem.penalty is not None:
+                cost = jnp.where(problem.penalty > 0, problem.penalty * evaluation.violation, 0)
+                cases += cost[:, None] / (-cases.shape[1] if maximize else cases.shape[1])
+            elif evaluation.violation is not None:
+                standing = problem.merit(evaluation)[0]
+        return materialize(self._pick(key, ascending(cases, maximize), standing, count))
+
+    def draw(self, key: Array, size: int, count: int) -> tuple[Array, Array]:
+        """For each pick, an order of `size` cases and two words that break the last tie."""
+        ordering, breaking = randomness.split(key)
+        orders = randomness.permutations(ordering, size, count)
+        return orders, randomness.words(breaking, (count, 2))
+
+    def _pick(self, key: Array, cases: Array, standing: Array, count: int) -> Array:
+        """Picks by `cases[member, case]`, among the members of the highest `standing`."""
+        by_case, eligible = materialize((cases.T, standing == standing.max()))
+        groups = min(-(-count * len(cases) // _FLAGS_AT_ONCE), count)
+        each = -(-count // groups)
+        plan = self.draw(key, len(by_case), groups * each)
+
+        def pick_group(plan: tuple[Array, Array]) -> Array:
+            orders, words = plan
+            return _one_of(self._survivors(by_case, eligible, orders), words)
+
+        grouped = jax.tree.map(lambda leaf: leaf.reshape(groups, each, -1), plan)
+        return lax.map(pick_group, grouped).ravel()[:count]
+
+    def _survivors(self, by_case: Array, eligible: Array, orders: Array) -> Array:
+        """For each order of the cases, a row of flags for the members that last through it."""
+
+        def undecided(carry: tuple[Any, Array]) -> Array:
+            step, left = carry
+            return (step < len(by_case)) & anywhere(left.sum(dtype=jnp.int32) > len(left))
+
+        def narrow(carry: tuple[Any, Array]) -> tuple[Any, Array]:
+            step, left = carry
+            values = take(by_case, take(orders.T, step))
+            best = materialize(jnp.where(left, values, lowest(values)).max(1, keepdims=True))
+            return step + 1, left & (shortfall(best, values) <= self.epsilon)
+
+        everyone = jnp.broadcast_to(eligible, (len(orders), len(eligible)))
+        return lax.while_loop(undecided, narrow, (jnp.int32(0), everyone))[1]
+
+
+def _one_of(flags: Array, words: Array) -> Array:
+    """The place of a uniformly chosen set flag in each row, given two random words for each."""
+    counted = materialize(jnp.cumsum(flags, 1, dtype=jnp.int32))
+    skipped = materialize(randomness.scale(words[:, 0], words[:, 1], counted[:, -1]))
+    return (counted <= skipped.astype(jnp.int32)[:, None]).sum(1, dtype=jnp.int32)

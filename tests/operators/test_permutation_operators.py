@@ -1,0 +1,307 @@
+"""Permutation crossovers and mutations against worked examples, definitions and peers."""
+
+import itertools
+from collections import Counter
+from fractions import Fraction
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from deap import tools
+from gajax.crossover import Cycle, EdgeRecombination, Order, PartiallyMapped, PositionBased
+from gajax.mutation import Displacement, Insertion, Inversion, Scramble, Swap
+from pymoo.operators.mutation.inversion import inversion_mutation
+
+import gajax as gx
+from tests.support import assert_distribution
+
+SAMPLES = 20_000
+# 256 fills a byte, and beyond 512 the missing items are found in another way.
+LENGTHS = [1, 2, 256, 257, 600]
+
+
+@pytest.fixture(autouse=True)
+def _strict():
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        yield
+
+
+def name_of(value):
+    return getattr(value, "__name__", None)
+
+
+def digits(text):
+    return [int(digit) - 1 for digit in text]
+
+
+def uniform_over(outcomes):
+    counts = Counter(map(tuple, outcomes))
+    return {outcome: Fraction(count, counts.total()) for outcome, count in counts.items()}
+
+
+def applied(operator, plan, *batches):
+    space = gx.Permutation(len(batches[0][0]))
+    stored = [np.array(batch, space.storage_dtype) for batch in batches]
+    return jax.jit(operator.apply)(jax.tree.map(jnp.asarray, plan), space, *stored).tolist()
+
+
+def order_child(a, b, start, stop):
+    missing = [item for item in b[stop:] + b[:stop] if item not in a[start:stop]]
+    return missing[len(a) - stop :] + a[start:stop] + missing[: len(a) - stop]
+
+
+def mapped_child(a, b, start, stop):
+    mapping = dict(zip(b[start:stop], a[start:stop], strict=True))
+
+    def mapped(item):
+        while item in mapping:
+            item = mapping[item]
+        return item
+
+    return [*map(mapped, a[:start]), *b[start:stop], *map(mapped, a[stop:])]
+
+
+def cycle_child(a, b):
+    child, parents = [None] * len(a), itertools.cycle([a, b])
+    while None in child:
+        place, parent = child.index(None), next(parents)
+        while child[place] is None:
+            child[place], place = parent[place], a.index(b[place])
+    return child
+
+
+def position_child(a, b, refilled):
+    missing = iter([item for item in b if refilled[a.index(item)]])
+    return [next(missing) if gone else item for item, gone in zip(a, refilled, strict=True)]
+
+
+def edge_choices(a, b):
+    """A function from the start of a child to the items that may come next."""
+    edges = {item: set() for item in a}
+    for one, other in [*itertools.pairwise(a + a[:1]), *itertools.pairwise(b + b[:1])]:
+        edges[one].add(other)
+        edges[other].add(one)
+
+    def choices(child):
+        used = set(child)
+        counts = {item: len(edges[item] - used) for item in edges[child[-1]] - used}
+        return {item for item in counts if counts[item] == min(counts.values())} or set(a) - used
+
+    return choices
+
+
+@pytest.mark.parametrize(
+    ("kind", "plan", "parents", "children"),
+    [
+        # Michalewicz (1996), chapter 10.
+        (Order, ([3, 3], [7, 7]), "123456789 452187693", "218456793 345187692"),
+        (PartiallyMapped, ([3, 3], [7, 7]), "123456789 452187693", "423187659 182456793"),
+        # Eiben and Smith (2015), chapter 4.
+        (Cycle, (), "123456789 937826514", "137426589 923856714"),
+        # Larrañaga and others (1999): the second, third and sixth places are kept.
+        (PositionBased, ([0b11011001] * 2,), "12345678 24687531", "42387651 14623578"),
+    ],
+    ids=name_of,
+)
+def test_crossover_gives_the_textbooks_children(kind, plan, parents, children):
+    a, b = map(digits, parents.split())
+    plan = np.array(plan, np.uint32).T if kind is PositionBased else tuple(map(np.array, plan))
+    assert applied(kind(), plan, [a, b], [b, a]) == list(map(digits, children.split()))
+
+
+@pytest.mark.parametrize("length", LENGTHS)
+@pytest.mark.parametrize(
+    "kind", [Order, PartiallyMapped, Cycle, PositionBased, EdgeRecombination], ids=name_of
+)
+def test_crossover_follows_its_definition_at_every_size(kind, length):
+    random, space = np.random.default_rng(length), gx.Permutation(length)
+    genomes = [random.permutation(length).tolist() for _ in range(7)]
+    genomes.append(genomes[3])
+    mates = genomes[4:] + genomes[:4]
+    plan = jax.tree.map(
+        np.array, jax.jit(lambda key: kind().draw(key, space, 8))(jax.random.key(0))
+    )
+    if kind in (Order, PartiallyMapped):
+        plan[0][:3], plan[1][:3] = [0, 0, length], [length, 0, length]
+    children = applied(kind(), plan, genomes, mates)
+    for row, (a, b, child) in enumerate(zip(genomes, mates, children, strict=True)):
+        if kind is EdgeRecombination:
+            choices = edge_choices(a, b)
+            assert child[0] == a[0]
+            assert all(child[place] in choices(child[:place]) for place in range(1, length))
+        elif kind is PositionBased:
+            refilled = np.unpackbits(plan[row].view(np.uint8), bitorder="little")[:length]
+            assert child == position_child(a, b, refilled)
+        else:
+            reference = {Order: order_child, PartiallyMapped: mapped_child, Cycle: cycle_child}
+            assert child == reference[kind](a, b, *(cut[row] for cut in plan))
+
+
+def crossed(operator, a, b):
+    """Many pairs of children of `a` and `b`, each pair as one row."""
+    genomes = np.repeat(np.array([a, b], np.uint8), SAMPLES, 0)
+    cross = jax.jit(operator.cross)
+    children = cross(jax.random.key(0), gx.Permutation(len(a)), genomes, genomes[::-1])
+    return np.hstack(np.split(np.asarray(children), 2))
+
+
+CUTS = [sorted(cuts) for cuts in itertools.product(range(6), repeat=2)]
+MASKS = [[mask] for mask in itertools.product([False, True], repeat=5)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "child", "plans"),
+    [
+        (Order, order_child, CUTS),
+        (PartiallyMapped, mapped_child, CUTS),
+        (PositionBased, position_child, MASKS),
+        (Cycle, cycle_child, [()]),
+    ],
+    ids=["Order", "PartiallyMapped", "PositionBased", "Cycle"],
+)
+def test_crossover_has_its_exact_distribution(kind, child, plans):
+    a, b = digits("31524"), digits("54321")
+    pairs = [child(a, b, *plan) + child(b, a, *plan) for plan in plans]
+    expected = uniform_over(3 * pairs + len(pairs) * [a + b])
+    assert_distribution(crossed(kind(probability=0.75), a, b), expected)
+
+
+def edge_chances(a, b):
+    choices, chances = edge_choices(a, b), {(a[0],): Fraction(1)}
+    for _ in a[1:]:
+        chances = {
+            (*child, item): chance / len(choices(child))
+            for child, chance in chances.items()
+            for item in choices(child)
+        }
+    return chances
+
+
+def test_edge_recombination_has_its_exact_distribution_dead_ends_included():
+    a, b = list(range(10)), [5, 2, 1, 7, 9, 8, 0, 3, 4, 6]
+    edges = {frozenset(edge) for tour in (a, b) for edge in itertools.pairwise(tour + tour[:1])}
+    expected = edge_chances(a, b)
+    assert any(not edges >= set(map(frozenset, itertools.pairwise(c[:-1]))) for c in expected)
+    first, second = np.hsplit(crossed(EdgeRecombination(probability=1), a, b), 2)
+    assert_distribution(first, expected)
+    assert_distribution(second, edge_chances(b, a))
+
+
+def test_edge_recombination_can_make_michalewiczs_child():
+    children = crossed(EdgeRecombination(probability=1), digits("123456789"), digits("412876935"))
+    assert digits("145678239") in children[:, :9].tolist()
+
+
+@pytest.fixture(scope="module")
+def trials():
+    """Two parents and two different places, for comparing with peers."""
+    random = np.random.default_rng(0)
+    a, b = (np.array([random.permutation(12) for _ in range(50)]) for _ in range(2))
+    first, last = np.sort([random.choice(12, 2, replace=False) for _ in a]).T
+    return a, b, first, last
+
+
+def test_order_crossover_agrees_with_deap(trials):
+    a, b, first, last = trials
+    for row, child in enumerate(applied(Order(), (first, last + 1), a, b)):
+        with mock.patch("random.sample", return_value=(first[row], last[row])):
+            # DEAP names its children after the parent that gives the order.
+            assert child == tools.cxOrdered(a[row].tolist(), b[row].tolist())[1]
+
+
+def test_inversion_agrees_with_pymoo(trials):
+    a, _, first, last = trials
+    expected = [inversion_mutation(a[i].copy(), (first[i], last[i])).tolist() for i in range(50)]
+    assert applied(Inversion(), (first, last), a) == expected
+
+
+def inverted(genome, first, last):
+    return genome[:first] + genome[first : last + 1][::-1] + genome[last + 1 :]
+
+
+def swapped(genome, first, last):
+    moved = list(genome)
+    moved[first], moved[last] = genome[last], genome[first]
+    return moved
+
+
+def inserted(genome, source, target):
+    moved = list(genome)
+    moved.insert(target, moved.pop(source))
+    return moved
+
+
+def displaced(genome, start, middle, stop):
+    return genome[:start] + genome[middle:stop] + genome[start:middle] + genome[stop:]
+
+
+MOVES = {Inversion: inverted, Swap: swapped, Insertion: inserted, Displacement: displaced}
+
+
+@pytest.mark.parametrize(
+    ("kind", "plan", "child"),
+    [
+        # Larrañaga and others (1999), section 4.4.
+        (Inversion, (2, 4), "12543678"),
+        (Swap, (2, 4), "12543678"),
+        (Insertion, (3, 6), "12356748"),
+        (Displacement, (2, 5, 7), "12673458"),
+    ],
+    ids=name_of,
+)
+def test_mutation_gives_the_textbooks_child(kind, plan, child):
+    plan = tuple(np.array([place]) for place in plan)
+    assert applied(kind(), plan, [digits("12345678")]) == [digits(child)]
+
+
+@pytest.mark.parametrize("length", LENGTHS)
+@pytest.mark.parametrize("kind", [*MOVES, Scramble], ids=name_of)
+def test_mutation_follows_its_definition_at_every_size(kind, length):
+    random, space = np.random.default_rng(length), gx.Permutation(length)
+    genomes = [random.permutation(length).tolist() for _ in range(20)]
+
+    @jax.jit
+    def mutate(key, genomes):
+        plan = kind().draw(key, space, 20)
+        return plan, kind().apply(plan, space, genomes)
+
+    made = mutate(jax.random.key(0), np.array(genomes, space.storage_dtype))
+    plan, children = jax.tree.map(lambda leaf: leaf.tolist(), made)
+    assert (children == genomes) == (length == 1)
+    moves = plan[:2] if kind is Scramble else plan
+    for genome, child, *move in zip(genomes, children, *moves, strict=True):
+        if kind is Scramble:
+            first, last = move
+            assert sorted(child) == sorted(genome)
+            assert child[:first] + child[last + 1 :] == genome[:first] + genome[last + 1 :]
+        else:
+            assert child == MOVES[kind](genome, *move)
+
+
+def every_move(kind, genome):
+    """Equally likely outcomes, with repeats."""
+    places = range(len(genome))
+    if kind is Displacement:
+        cuts = itertools.combinations(range(len(genome) + 1), 3)
+        return [displaced(genome, *three) for three in cuts]
+    if kind is Insertion:
+        return [inserted(genome, *two) for two in itertools.permutations(places, 2)]
+    if kind is not Scramble:
+        return [MOVES[kind](genome, *two) for two in itertools.combinations(places, 2)]
+    outcomes = []
+    for first, last in itertools.combinations(places, 2):
+        orders = list(itertools.permutations(genome[first : last + 1]))
+        scrambled = [[*genome[:first], *order, *genome[last + 1 :]] for order in orders]
+        outcomes += scrambled * (120 // len(orders))
+    return outcomes
+
+
+@pytest.mark.parametrize("kind", [*MOVES, Scramble], ids=name_of)
+def test_mutation_has_its_exact_distribution(kind):
+    genome = digits("31524")
+    moves = every_move(kind, genome)
+    genomes = np.array([genome] * SAMPLES, np.uint8)
+    children = jax.jit(kind(0.75).mutate)(jax.random.key(0), gx.Permutation(5), genomes)
+    assert_distribution(children, uniform_over(3 * moves + len(moves) * [genome]))
