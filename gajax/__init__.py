@@ -1,32 +1,24 @@
 """Genetic algorithms in JAX: thousands of seeded runs in one call."""
 
-import sys
+import importlib.util
+from typing import TYPE_CHECKING, Any
 
-from gajax import presets, problems, schemata
-from gajax.algorithms import GA, Islands, PerIsland
-from gajax.loop import Snapshot, evolve, recording, stopping
-from gajax.objective import Problem
-from gajax.operators import crossover, local_search, mutation, scaling, selection, survival
-from gajax.results import Result
-from gajax.runner import Interrupted, run
-from gajax.runner.designs import *
-from gajax.runner.loading import *
-from gajax.runner.python_fitness import *
-from gajax.schemata import *
-from gajax.settings import Sweep, schedules
-from gajax.spaces import *
 from gajax.version import __version__
 
-# So that `from gajax.mutation import BitFlip` works as well as `gx.mutation.BitFlip`.
-for _module in (
-    crossover,
-    local_search,
-    mutation,
-    recording,
-    scaling,
-    schedules,
-    selection,
-    stopping,
-    survival,
-):
-    sys.modules[f"gajax.{_module.__name__.rpartition('.')[2]}"] = _module
+if TYPE_CHECKING:
+    from gajax.api import *
+else:
+    # Importing JAX takes half a second, which `gajax --help` should not wait for.
+    def __getattr__(name: str) -> Any:
+        if importlib.util.find_spec(f"gajax.{name}"):
+            return importlib.import_module(f"gajax.{name}")
+        if name.startswith("__") and name != "__all__":
+            raise AttributeError(f"module 'gajax' has no attribute {name!r}")
+        api = importlib.import_module("gajax.api")
+        if not hasattr(api, name):
+            raise AttributeError(f"module 'gajax' has no attribute {name!r}")
+        globals()[name] = getattr(api, name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [name for name in dir(importlib.import_module("gajax.api")) if name[0] != "_"]

@@ -8,6 +8,7 @@ import jax
 import numpy as np
 
 from gajax.loop import Job
+from gajax.loop.step import Run
 from gajax.runner.seeds import keys_of
 
 
@@ -19,7 +20,8 @@ class Varying(NamedTuple):
     """For each cell of the batch, its row of `values`."""
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """How compiled code rebuilds a job from leaves that runs share and leaves with a row a run."""
 
     structure: Any
@@ -29,6 +31,10 @@ class Layout(NamedTuple):
         """The job of one run."""
         sources = (iter(shared), iter(own))
         return self.structure.unflatten([next(sources[varies]) for varies in self.varies])
+
+    def placed(self, runs: Run) -> Run:
+        """`runs`, with any word to the compiler on where they should live."""
+        return runs
 
 
 @dataclass(frozen=True)

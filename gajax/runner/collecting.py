@@ -14,6 +14,7 @@ from gajax.loop.evolve import hall_as_dict
 from gajax.results import Result
 from gajax.results.axes import Axis
 from gajax.results.blocks import Block, Column, Series
+from gajax.runner.python_fitness import PythonEngine
 from gajax.runner.workload import Workload
 from gajax.settings.paths import describe
 from gajax.spaces import Space
@@ -65,7 +66,7 @@ def environment(devices: list[Any]) -> dict[str, Any]:
 
 
 def _block(workload: Workload, unfinished: str, final: bool) -> Block:
-    ledger, batch = workload.ledger, workload.ledger.batch
+    engine, ledger, batch = workload.engine, workload.ledger, workload.ledger.batch
     runs = ledger.runs if final else jax.tree.map(np.copy, ledger.runs)
     job, state, rows = batch.job, runs.state, np.arange(batch.size)
     best, last = runs.leader or state.best, state.population
@@ -90,7 +91,7 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
         "fitness": last.evaluation.fitness,
         "violation": last.evaluation.violation,
         "template": batch.template_of[rows // len(batch.seeds)],
-        "batch_width": np.broadcast_to(workload.engine.width, batch.size),
+        "batch_width": np.broadcast_to(engine.width, batch.size),
         "lane": workload.lanes_of(rows),
     }
     columns = {name: Column(values) for name, values in plain.items() if values is not None}
@@ -115,6 +116,13 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
                 lambda some: some | {"best_genome": decode(2, some["best_genome"])},
             )
 
+    if isinstance(engine, PythonEngine) and engine.scorer.options.failures == "last":
+        failures = np.empty(batch.size, object)
+        for row in rows.tolist():
+            met = engine.failures.get(row, {}).values()
+            failures[row] = sorted(met, key=lambda failure: failure["generation"])
+        columns["failures"] = Column(failures)
+
     history = {}
     for name, recorder in job.recorders.items():
         values, counts = ledger.collated(name, release=final)
@@ -125,6 +133,7 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
         "objectives": list(job.problem.objective_names),
         "maximizes": list(job.problem.maximizes),
         "has_target": job.target is not None,
+        "spread": engine.spread,
         "varying": sorted(batch.varying),
     }
     settings = functools.cache(lambda: [describe(template) for template in batch.templates])

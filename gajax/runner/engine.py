@@ -1,7 +1,7 @@
 """Advance a tile of runs by a chunk of generations, on a device."""
 
 import time
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -43,62 +43,59 @@ class Chunk(NamedTuple):
     first: Records | None
     """What was recorded of generation 0, if the chunk began the runs."""
     pages: Records
+    error: BaseException | None = None
+    """What ended the chunk early, to be raised once the chunk is entered."""
 
 
-class Engine(Protocol):
-    """What the scheduler needs of a way to compute runs."""
+class Engine:
+    """A way to compute the runs of a batch."""
 
+    batch: Batch
     width: int
     shapes: tuple[Run, Records]
     """The shapes of a tile's states and of one generation's records."""
-    on_host: bool
-    """Whether chunks must run in the caller's thread."""
+    on_host = False
+    """Whether chunks run one at a time, in the caller's thread."""
+    spread: str | None = None
+    """What the islands of one run are spread over."""
 
     def advance(self, tile: Tile, limits: Limits, device: Any) -> Chunk:
         """Begin the runs if need be, and take them on."""
-        ...
+        raise NotImplementedError
 
 
-class DeviceEngine:
+class DeviceEngine(Engine):
     """Runs whose fitness JAX traces: a chunk is one call of a compiled loop."""
 
-    on_host = False
-
     def __init__(self, batch: Batch, width: int, devices: list[Any]) -> None:
-        self.batch, self.width = batch, width
+        self.batch, self.width, self.devices = batch, width, devices
         self._x64 = jax.config.jax_enable_x64
         self._seconds_per_step: float | None = None
         self._programs = {device: self._compile(device) for device in devices}
         self._shared: dict[Any, Any] = {}
 
-    def _compile(self, device: Any) -> tuple[Program, Program]:
-        batch, rows = self.batch, np.zeros(self.width, int)
-        inputs = (batch.shared, batch.own(rows))
-        how = (
-            jax.sharding.make_single_device_sharding(device),
-            compiler_options(batch.job.problem, device.platform),
-            holds_user_code(batch.job),
-        )
-        begin = compile_program(_begin, batch.layout, (*inputs, batch.keys(rows)), *how)
-        self.shapes = runs, records = begin.shapes
-        every = {name: recorder.every for name, recorder in batch.job.recorders.items()}
-        bytes_per_step = sum(tree_bytes(records[name]) / every[name] for name in every)
-        self._capacity = int(np.clip(_PAGE_BYTES * _page_scale(device) / bytes_per_step, 1, 4096))
-        bounds = np.zeros(2, np.int32)
-        static = (batch.layout, self._capacity)
-        return begin, compile_program(_advance, static, (*inputs, runs, rows > 0, bounds), *how)
-
     @property
     def working_bytes(self) -> int:
         """The device memory that one tile needs."""
-        return max(program.working_bytes for program in next(iter(self._programs.values())))
+        return max(program.working_bytes for program in self._programs[self.devices[0]])
+
+    def layout(self) -> Layout:
+        """How the compiled code rebuilds the job."""
+        return self.batch.layout
+
+    def sharding(self, device: Any) -> Any:
+        """Where the arguments and results of a chunk on `device` live."""
+        return jax.sharding.make_single_device_sharding(device)
+
+    def agreed(self, bounds: np.ndarray) -> np.ndarray:
+        """The bounds of a chunk, the same for all who take part in it."""
+        return bounds
 
     def advance(self, tile: Tile, limits: Limits, device: Any) -> Chunk:
-        """Begin the runs if need be, and take them on."""
         begin, advance = self._programs[device]
         with jax.enable_x64(self._x64):
             if device not in self._shared:
-                self._shared[device] = jax.device_put(self.batch.shared, device)
+                self._shared[device] = jax.device_put(self.batch.shared, self.sharding(device))
             inputs = (self._shared[device], self.batch.own(tile.rows))
             runs, first = tile.runs, None
             if runs is None:
@@ -110,11 +107,24 @@ class DeviceEngine:
             affordable = limits.seconds / self._seconds_per_step if self._seconds_per_step else 1
             steps = min(limits.steps, self._capacity, max(int(affordable), 1))
             bounds = np.array([steps if limits.seconds > 0 else 0, limits.quorum], np.int32)
-            started = time.perf_counter()
+            bounds, started = self.agreed(bounds), time.perf_counter()
             taken, runs, pages = advance(*inputs, runs, tile.busy, bounds)
             if taken := int(taken):
                 self._seconds_per_step = (time.perf_counter() - started) / taken
             return Chunk(*jax.tree.map(np.asarray, (runs, first, pages)))
+
+    def _compile(self, device: Any) -> tuple[Program, Program]:
+        batch, rows = self.batch, np.zeros(self.width, int)
+        inputs = (batch.shared, batch.own(rows))
+        options = compiler_options(batch.job.problem, device.platform)
+        how = (self.sharding(device), options, holds_user_code(batch.job))
+        begin = compile_program(_begin, self.layout(), (*inputs, batch.keys(rows)), *how)
+        self.shapes = runs, records = begin.shapes
+        every = {name: recorder.every for name, recorder in batch.job.recorders.items()}
+        bytes_per_step = sum(tree_bytes(records[name]) / every[name] for name in every)
+        self._capacity = int(np.clip(_PAGE_BYTES * _page_scale(device) / bytes_per_step, 1, 4096))
+        static, bounds = (self.layout(), self._capacity), np.zeros(2, np.int32)
+        return begin, compile_program(_advance, static, (*inputs, runs, rows > 0, bounds), *how)
 
 
 def _page_scale(device: Any) -> int:
@@ -158,9 +168,9 @@ def _advance(
         after, records = step_all(own, before)
         generations = runs.state.generation + index + 1
         pages = each(lambda job, p, r, g: write(job, p, r, index, g), pages, records, generations)
-        return index + 1, after, pages
+        return index + 1, layout.placed(after), pages
 
     records = step_all.eval_shape(own, runs)[1]
     blank = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), records)
     pages = each(lambda job, records: empty_pages(job, records, capacity), blank)
-    return lax.while_loop(more, next_step, (jnp.int32(0), runs, pages))
+    return lax.while_loop(more, next_step, (jnp.int32(0), layout.placed(runs), pages))

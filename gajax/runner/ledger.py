@@ -91,6 +91,10 @@ class Ledger:
             rows, starts, lengths, values = pending.pop()
             shifts = offsets[rows] + starts - (np.cumsum(lengths) - lengths)
             places = np.repeat(shifts, lengths) + np.arange(lengths.sum())
+            if (starts + lengths > counts[rows]).any():
+                # A checkpoint's history can be ahead of its states.
+                reached = places < np.repeat((offsets + counts)[rows], lengths)
+                places, values = places[reached], jax.tree.map(lambda x, r=reached: x[r], values)
             for table, leaf in zip(jax.tree.leaves(collated), jax.tree.leaves(values), strict=True):
                 table[places] = leaf
         return collated, counts

@@ -1,7 +1,162 @@
-"""To be written."""
+"""Repeat one run of a result, bit for bit."""
 
+import dataclasses
 from typing import Any
 
+import jax
+import numpy as np
 
-def replay(*arguments: object, **options: object) -> Any:
-    """To be written."""
+from gajax.algorithms import GA
+from gajax.loop import Job
+from gajax.loop.recording import as_recorders
+from gajax.results import Result
+from gajax.results.axes import Axis
+from gajax.results.blocks import Column
+from gajax.runner.batch import Batch, Varying, named_leaves
+from gajax.runner.collecting import collect, environment
+from gajax.runner.grid import Grid
+from gajax.runner.ledger import Ledger
+from gajax.runner.placement import Placement, build_engines
+from gajax.runner.scheduler import Scheduler
+from gajax.runner.team import Team
+from gajax.runner.workload import Workload
+from gajax.settings.paths import describe
+
+# What only ends a run or watches it, or is only for people.
+_BESIDE_THE_POINT = ("generations", "target", "stop", "record", "name", "optimum", "python")
+
+
+def replay(
+    cell: Result,
+    problem: Any = None,
+    algorithm: Any = None,
+    *,
+    record: Any = (),
+    initial: Any = None,
+    batches: list[Batch] | None = None,
+    devices: Any = None,
+) -> Result:
+    """The one run of `cell` again, in the lane of a tile as wide as before."""
+    [(block, _, rows)] = cell.parts
+    if cell.generations < 0:
+        raise ValueError("This run never began, so there is nothing to replay")
+    if problem is None and batches is None:
+        raise TypeError("A file holds no code: replay a loaded result with replay(problem, ga)")
+    if problem is None and batches is not None:
+        batch = _remembered(batches[cell.block_of[cell.picked]], int(rows[0]))
+    else:
+        batch = _rebuilt(
+            cell, Job(problem, GA() if algorithm is None else algorithm, initial=initial)
+        )
+    batch = _to_repeat(batch, cell, as_recorders(record, "record"))
+
+    team = Team(devices or jax.local_devices())
+    placement = Placement(int(cell.batch_width), cell.note("spread"))
+    [engine] = build_engines([batch], [placement], team, may_narrow=False)
+    workload = Workload(engine, Ledger(batch, engine.shapes), first_lane=int(cell.column("lane")))
+    workload.enqueue(np.arange(1))
+    Scheduler([workload], team.devices).run()
+
+    axes = tuple(_narrowed(axis, int(at)) for axis, at in zip(cell.axes, cell.picked, strict=True))
+    again = collect(
+        [workload],
+        axes,
+        unfinished="",
+        provenance=cell.provenance | environment(team.devices),
+        rerun=lambda *given, **options: replay(*given, **options, batches=[batch], devices=devices),
+        final=True,
+    )
+    again = dataclasses.replace(again, picked=tuple(np.array(0) for _ in axes))
+    _check_repeat(cell, again)
+    # The repeat stops at the recorded generation, whatever it was that stopped the original there.
+    ending = {
+        name: Column(np.array([cell.column(name)])) for name in ("stop_reason", "reached_target")
+    }
+    [repeated] = again.blocks
+    repeated = dataclasses.replace(
+        repeated,
+        columns=repeated.columns | ending,
+        settings=lambda: [cell.settings],
+        notes=block.notes,
+    )
+    return dataclasses.replace(again, blocks=(repeated,))
+
+
+def _remembered(batch: Batch, row: int) -> Batch:
+    template = batch.templates[batch.template_of[row // len(batch.seeds)]]
+    return dataclasses.replace(batch, job=batch.job_of(row), templates=(template,))
+
+
+def _rebuilt(cell: Result, job: Job) -> Batch:
+    """The cell's job, from settings that hold either its values or the sweeps that it came from."""
+    grid, positions = Grid(job), []
+    for axis in grid.axes:
+        name = next(iter(axis.members))
+        if name not in cell.coords:
+            raise ValueError(f"{name} is a Sweep here, but was not swept in the result")
+        wanted = {member: cell.coords.get(member) for member in axis.members}
+        matches = [
+            at
+            for at in range(len(axis))
+            if all(axis.members[m][at] == v for m, v in wanted.items())
+        ]
+        if not matches:
+            raise ValueError(f"The run had {wanted}, which the Sweep of {axis.name} does not hold")
+        positions.append(matches[0])
+    [batch] = Grid(grid.job_at(tuple(positions))).batches(np.zeros(1, np.int64))
+    given, recorded = describe(batch.templates[0]), cell.settings
+    traced = batch.job.problem.functions
+    unlike = [
+        f"{name} was {recorded.get(name)} and is now {value}"
+        for name, value in given.items()
+        if name.partition(".")[0] not in (*_BESIDE_THE_POINT, *traced)
+        and not _agrees(value, recorded.get(name), swept=name in cell.coords)
+    ]
+    if unlike:
+        raise ValueError(f"These are not the settings of the run: {'; '.join(unlike)}")
+    return batch
+
+
+def _agrees(given: Any, recorded: Any, swept: bool) -> bool:
+    if isinstance(given, float) and isinstance(recorded, int | float):
+        return np.float32(given) == np.float32(recorded)
+    # The label of a swept operator or array is not its description; the repeat's check covers it.
+    return given == recorded or (swept and isinstance(given, str))
+
+
+def _to_repeat(batch: Batch, cell: Result, record: tuple[Any, ...]) -> Batch:
+    """A batch of the one run, with the leaves that varied still given a lane each."""
+    named = {getattr(one, "name", None): one for one in (*batch.job.record, *record)}
+    job = batch.job.replace_unchecked(
+        generations=np.int32(cell.generations), target=None, stop=(), record=tuple(named.values())
+    )
+    job.check()
+    only, leaves = np.zeros(1, int), named_leaves(job)
+    varying = {
+        name: Varying(np.asarray(leaves[name])[None], only)
+        for name in cell.note("varying")
+        if name in leaves
+    }
+    return Batch(job, varying, only, np.array([cell.seeds]), batch.templates, only)
+
+
+def _narrowed(axis: Axis, at: int) -> Axis:
+    members = {name: labels[at : at + 1] for name, labels in axis.members.items()}
+    return Axis(axis.name, axis.labels[at : at + 1], members)
+
+
+def _check_repeat(original: Result, again: Result) -> None:
+    before, after = original.history["best"], again.history["best"]
+    same = (before == after) | ((before != before) & (after != after))
+    if same.all() and np.array_equal(original.fitness, again.fitness, equal_nan=True):
+        return
+    where = "its last population" if same.all() else f"generation {np.argwhere(~same)[0, 0]}"
+    changed = [
+        f"{name} was {value} and is now {again.provenance[name]}"
+        for name, value in original.provenance.items()
+        if again.provenance[name] != value
+    ]
+    raise ValueError(
+        f"The replay departs from the recorded run in {where}. The fitness, its data, an operator "
+        f"or the machine is not the same{''.join(f'; {change}' for change in changed)}."
+    )

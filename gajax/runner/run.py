@@ -1,27 +1,25 @@
 """`gx.run`."""
 
-import functools
 import math
 import time
+import warnings
+from collections.abc import Callable
 from typing import Any
 
-import jax
 import numpy as np
 
 from gajax.algorithms import GA, Algorithm
 from gajax.loop.job import UNLIMITED, Job
 from gajax.objective import Problem
 from gajax.results import Result
-from gajax.results.axes import Axis
-from gajax.runner.collecting import collect, environment
-from gajax.runner.grid import Grid
-from gajax.runner.ledger import Ledger
-from gajax.runner.replay import replay
-from gajax.runner.scheduler import Interrupted, Scheduler
-from gajax.runner.seeds import MOST_RUNS, as_seeds
-from gajax.runner.tiling import check_fit, engine_for, narrowed
-from gajax.runner.workload import Workload
+from gajax.runner.campaign import Campaign
+from gajax.runner.progress import Bar, Progress
+from gajax.runner.scheduler import Interrupted
+from gajax.runner.seeds import as_seeds
+from gajax.runner.team import Team
 from gajax.settings.fields import Range
+
+_SECONDS = Range(0, math.inf, positive=True)
 
 
 def run(
@@ -36,59 +34,68 @@ def run(
     stop: Any = (),
     record: Any = (),
     initial: Any = None,
+    checkpoint: Any = None,
     devices: Any = None,
+    callback: Callable[[Progress], Any] | None = None,
+    progress: bool | None = None,
 ) -> Result:
-    """Run a GA on a problem, for one seed or many and for every cell of any sweeps.
+    """Run a GA on a problem, for one seed or many, and for every cell of any sweeps.
 
-    A run ends at the first of `generations`, `target`, `seconds` and `stop` that is met.
+    Each run ends at the first of `generations`, `target`, `seconds` and `stop` that it meets.
+
+    Args:
+        problem: What to optimise.
+        algorithm: A `GA` or `Islands`. By default, `GA()`.
+        seed: The seed of a single run. By default, 0.
+        seeds: How many runs to make, with the seeds from 0 up, or a list of seeds.
+        generations: How many generations may follow the first population.
+        target: A fitness that is good enough.
+        seconds: The time for the whole call, compilation included. The runs share it.
+        stop: A rule from `gx.stopping`, a function of a `Snapshot`, or a list of them.
+        record: What to note besides the best and mean fitness; see `gx.recording`.
+        initial: Genomes to start from. The rest of the first population is random.
+        checkpoint: A folder in which the call saves its work, and from which it goes on.
+        devices: The devices to use. By default, all.
+        callback: Called with a `Progress` between chunks of generations.
+        progress: Whether a long call shows a bar. By default it does in terminals and notebooks.
+
+    Raises:
+        Interrupted: On Ctrl-C. Like any error that ends the runs, it has them as its `result`.
 
     >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
     >>> runs.best_fitness.tolist()
     [20, 20, 20, 20]
     """
     started = time.perf_counter()
+    limit = UNLIMITED if generations is None else generations
     job = Job(
-        problem,
-        GA() if algorithm is None else algorithm,
-        UNLIMITED if generations is None else generations,
-        target,
-        stop,
-        record,
-        initial,
+        problem, GA() if algorithm is None else algorithm, limit, target, stop, record, initial
     )
     if generations is None and target is None and seconds is None and job.stop == ():
         raise TypeError("Say when to stop: give generations=, target=, seconds= or stop=")
-    budget = (
-        math.inf if seconds is None else Range(0, math.inf, positive=True).check(seconds, "seconds")
-    )
-    devices = jax.local_devices() if devices is None else list(devices)
-    grid, seed_list = Grid(job), as_seeds(seed, seeds)
-    Range(1, MOST_RUNS, whole=True).check(
-        math.prod(grid.shape) * len(seed_list), "The number of runs"
-    )
-    batches = grid.batches(seed_list)
-    check_fit(batches, devices)
-    engines = [engine_for(batch, devices) for batch in batches]
-    engines = [narrowed(engine, devices) for engine in engines]
-    workloads = [Workload(e, Ledger(b, e.shapes)) for e, b in zip(engines, batches, strict=True)]
-    for workload in workloads:
-        workload.enqueue(np.arange(workload.ledger.batch.size))
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of a Progress; got {callback!r}")
+    budget = math.inf if seconds is None else _SECONDS.check(seconds, "seconds")
+    campaign = Campaign(job, as_seeds(seed, seeds), Team(devices), started, one_seed=seeds is None)
+    bar = Bar(progress if campaign.team.index == 0 else False, budget)
 
-    def result(unfinished: str, final: bool = True) -> Result:
-        collected = collect(
-            workloads,
-            (*grid.axes, Axis("seed", seed_list)),
-            unfinished=unfinished,
-            provenance=environment(devices) | {"seconds": time.perf_counter() - started},
-            rerun=functools.partial(replay, batches=batches, devices=devices),
-            final=final,
-        )
-        return collected.sel(seed=seed_list[0]) if seeds is None else collected
+    def report() -> None:
+        bar.show(campaign.progress)
+        if callback is not None:
+            callback(campaign.progress)
 
-    try:
-        Scheduler(workloads, devices, started + budget).run(lambda: None)
-    except KeyboardInterrupt:
-        interrupted = Interrupted()
-        interrupted.result = result("interrupted")
-        raise interrupted from None
-    return result("seconds")
+    with campaign.prepared(checkpoint):
+        try:
+            campaign.work(budget, report)
+        except KeyboardInterrupt:
+            raise Interrupted(campaign.result("interrupted")) from None
+        except Exception as error:
+            vars(error).setdefault("result", campaign.result("interrupted"))
+            raise
+        finally:
+            bar.close(campaign.progress)
+    result = campaign.result("seconds")
+    if invalid := np.count_nonzero(~result.valid):
+        message = f"{invalid} of {np.size(result.valid)} runs found no valid result: all was NaN"
+        warnings.warn(message, RuntimeWarning, stacklevel=2)
+    return result

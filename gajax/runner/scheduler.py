@@ -19,7 +19,9 @@ _CHUNK_SECONDS = 0.2
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C stopped `gx.run`. What was finished is in `result`."""
 
-    result: Any = None
+    def __init__(self, result: Any = None) -> None:
+        super().__init__()
+        self.result = result
 
     def __str__(self) -> str:
         return "the runs so far are in this error's .result (in a notebook: sys.last_value.result)"
@@ -28,13 +30,20 @@ class Interrupted(KeyboardInterrupt):
 class Scheduler:
     """Hands tiles to a pool of threads. All bookkeeping stays in the caller's thread."""
 
-    def __init__(self, workloads: list[Workload], devices: list[Any], deadline: float) -> None:
+    def __init__(
+        self,
+        workloads: list[Workload],
+        devices: list[Any],
+        deadline: float = math.inf,
+        clock: Callable[[], float] = time.perf_counter,
+    ) -> None:
         self.workloads, self.devices, self.deadline = workloads, devices, deadline
+        self._clock = clock if deadline < math.inf else lambda: 0.0
         self.workers = worker_count(devices)
         self._flying: dict[Future[Chunk], tuple[Workload, Tile, Any]] = {}
         self._turn = 0
 
-    def run(self, between_chunks: Callable[[], None]) -> None:
+    def run(self, between_chunks: Callable[[], None] = lambda: None) -> None:
         """Work until every run has ended or the deadline has passed."""
         on_cpu = self.devices[0].platform == "cpu"
         # A second thread for an accelerator fetches one tile while the next is computed.
@@ -61,8 +70,10 @@ class Scheduler:
             limits = workload.limits(tile, self._share(), bool(workload.tiles or self._flying))
             if workload.engine.on_host:
                 chunk = self._advance(workload, tile, limits, device)
-                with _uninterrupted():
+                with uninterrupted():
                     workload.enter(tile, chunk)
+                if chunk.error is not None:
+                    raise chunk.error
                 return True
             future = pool.submit(self._advance, workload, tile, limits, device)
             self._flying[future] = (workload, tile, device)
@@ -73,11 +84,11 @@ class Scheduler:
         return True
 
     def _advance(self, workload: Workload, tile: Tile, limits: Limits, device: Any) -> Chunk:
-        seconds = min(limits.seconds, self.deadline - time.perf_counter())
+        seconds = min(limits.seconds, self.deadline - self._clock())
         return workload.engine.advance(tile, limits._replace(seconds=seconds), device)
 
     def _land(self, future: Future[Chunk]) -> None:
-        with _uninterrupted():
+        with uninterrupted():
             workload, tile, _ = self._flying.pop(future)
             workload.enter(tile, future.result())
 
@@ -87,7 +98,7 @@ class Scheduler:
         workloads = self.workloads
         if timed:
             unbegun = [workload for workload in workloads if workload.fresh_tiles]
-            out_of_time = time.perf_counter() >= self.deadline
+            out_of_time = self._clock() >= self.deadline
             workloads = unbegun if unbegun or out_of_time else _rotated(workloads, self._turn)
         for workload in workloads:
             if tile := workload.next_tile(timed, settle=timed or len(self._flying) < self.workers):
@@ -99,7 +110,7 @@ class Scheduler:
         if self.deadline == math.inf:
             return _CHUNK_SECONDS
         tiles = 1 + len(self._flying) + sum(workload.tiles for workload in self.workloads)
-        left = self.deadline - time.perf_counter()
+        left = self.deadline - self._clock()
         return min(_CHUNK_SECONDS, left * min(self.workers, tiles) / tiles / 3)
 
 
@@ -109,7 +120,7 @@ def _rotated(items: list[Any], steps: int) -> list[Any]:
 
 
 @contextlib.contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Hold back Ctrl-C, so that it cannot leave a run's record half written."""
     in_main = threading.current_thread() is threading.main_thread()
     if not in_main or signal.getsignal(signal.SIGINT) is None:

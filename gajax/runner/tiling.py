@@ -7,14 +7,13 @@ import numpy as np
 
 from gajax.objective.capture import stored_genome
 from gajax.runner.batch import Batch
-from gajax.runner.engine import DeviceEngine, Engine
 from gajax.runner.memory import device_bytes, host_bytes, require, tree_bytes
 
 # Large enough to hide the cost of each kernel's launch, and small enough to stay in cache.
 _CACHED_BYTES = 2**20
 _BYTES_A_MEMBER = 48
 _COPIES_IN_FLIGHT = 4
-_SMALLER = "Use a smaller population or genome."
+SMALLER = "Use a smaller population or genome."
 
 
 def core_count() -> int:
@@ -37,47 +36,34 @@ def check_fit(batches: list[Batch], devices: list[Any]) -> None:
     results = 0.0
     for batch in batches:
         each = population_bytes(batch)
-        require(_COPIES_IN_FLIGHT * each, device_bytes(devices[0]), "One run", _SMALLER)
+        require(_COPIES_IN_FLIGHT * each, device_bytes(devices[0]), "One run", SMALLER)
         results += batch.size * (each + 8 * batch.job.algorithm.size)
     runs = sum(batch.size for batch in batches)
     require(results, host_bytes(), f"The last populations of {runs:,} runs", "Ask for fewer runs.")
 
 
-def tile_width(batch: Batch, devices: list[Any]) -> int:
+def searches_locally(batch: Batch) -> bool:
+    """Whether the batch's GA has a local search."""
+    algorithm: Any = batch.job.algorithm
+    return getattr(algorithm, "ga", algorithm).local_search is not None
+
+
+def tile_width(batch: Batch, devices: list[Any], processes: int) -> int:
     """Cache-sized on a CPU, and as wide as memory allows on an accelerator."""
     each = population_bytes(batch) + _BYTES_A_MEMBER * batch.job.algorithm.size
     if devices[0].platform != "cpu":
         widest = device_bytes(devices[0]) / (8 * _COPIES_IN_FLIGHT * each)
-        tiles = len(devices) * np.ceil(batch.size / len(devices) / max(widest, 1))
+        shares = len(devices) * processes
+        tiles = shares * np.ceil(batch.size / shares / max(widest, 1))
         return int(np.ceil(batch.size / tiles))
+    if searches_locally(batch):
+        return 1  # Local search takes the runs of a tile in turn.
     # A tile costs as much with one run left as with all, so early stopping gets more tiles.
-    tiles = core_count() * (8 if batch.job.stop_rules else 1)
+    tiles = core_count() * processes * (8 if batch.job.stop_rules else 1)
     # A power of two, so that other numbers of seeds often find their program compiled.
-    return _power_of_two_within(min(_CACHED_BYTES / each, batch.size / tiles))
+    return power_of_two_within(min(_CACHED_BYTES / each, batch.size / tiles))
 
 
-def engine_for(batch: Batch, devices: list[Any], width: int | None = None) -> Engine:
-    """An engine whose tiles fit the devices. A given `width` is kept."""
-    if batch.templates[0].problem.python:
-        from gajax.runner.python_fitness import PythonEngine
-
-        return PythonEngine(batch, width, devices)
-    return DeviceEngine(batch, width or tile_width(batch, devices), devices)
-
-
-def narrowed(engine: Engine, devices: list[Any]) -> Engine:
-    """`engine`, or one with narrower tiles if the compiler says that they need too much memory."""
-    while isinstance(engine, DeviceEngine):
-        on_cpu = devices[0].platform == "cpu"
-        available = device_bytes(devices[0]) / (2 * core_count() if on_cpu else 3)
-        if engine.width == 1:
-            require(engine.working_bytes, device_bytes(devices[0]), "One generation", _SMALLER)
-        if engine.width == 1 or engine.working_bytes <= available:
-            break
-        width = _power_of_two_within(engine.width * available / engine.working_bytes)
-        engine = DeviceEngine(engine.batch, width, devices)
-    return engine
-
-
-def _power_of_two_within(limit: float) -> int:
+def power_of_two_within(limit: float) -> int:
+    """The largest power of two that is at most `limit`, or 1."""
     return 1 << max(int(limit), 1).bit_length() - 1

@@ -120,7 +120,7 @@ def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
 
     def name_of(variable: Any) -> Any:
         if isinstance(variable, core.Literal):
-            return _array_text(variable.val)
+            return array_digest(variable.val)
         return numbers.setdefault(variable, len(numbers))
 
     def names(variables: Any) -> str:
@@ -140,7 +140,7 @@ def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
 
 def _parameter_lines(value: Any, objects: list[Any]) -> Iterator[str]:
     if isinstance(value, core.ClosedJaxpr):
-        yield from map(_array_text, value.consts)
+        yield from map(array_digest, value.consts)
         yield from _lines(value.jaxpr, objects)
     elif isinstance(value, core.Jaxpr):
         yield from _lines(value, objects)
@@ -149,14 +149,15 @@ def _parameter_lines(value: Any, objects: list[Any]) -> Iterator[str]:
         for item in value:
             yield from _parameter_lines(item, objects)
     elif isinstance(value, np.ndarray | jax.Array):
-        yield _array_text(value)
+        yield array_digest(value)
     elif (callable(value) and not isinstance(value, type)) or " at 0x" in repr(value):
         objects.append(value)
     else:
         yield repr(value)
 
 
-def _array_text(value: Any) -> str:
+def array_digest(value: Any) -> str:
+    """A digest of an array, a number or a key."""
     if isinstance(value, jax.Array) and jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key):
         value = jax.random.key_data(value)
     return hashlib.sha256(np.asarray(value).tobytes()).hexdigest()

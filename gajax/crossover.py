@@ -1,0 +1,3 @@
+"""The public name of `gajax.operators.crossover`."""
+
+from gajax.operators.crossover import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""The public name of `gajax.operators.mutation`."""
+
+from gajax.operators.mutation import *  # noqa: F403

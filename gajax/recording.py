@@ -1,0 +1,3 @@
+"""The public name of `gajax.loop.recording`."""
+
+from gajax.loop.recording import *  # noqa: F403

@@ -1,0 +1,141 @@
+"""All the runs of one call, from its grid to its result."""
+
+import contextlib
+import functools
+import json
+import math
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gajax.loop import Job
+from gajax.results import Result
+from gajax.results.axes import Axis
+from gajax.runner.checkpoint import Checkpoint
+from gajax.runner.collecting import collect, environment
+from gajax.runner.fingerprint import Fingerprint, differences, fingerprint
+from gajax.runner.grid import Grid
+from gajax.runner.ledger import Ledger
+from gajax.runner.placement import Placement, build_engines, choose_placements
+from gajax.runner.progress import Progress
+from gajax.runner.replay import replay
+from gajax.runner.scheduler import Scheduler, uninterrupted
+from gajax.runner.seeds import MOST_RUNS
+from gajax.runner.team import Team
+from gajax.runner.tiling import check_fit
+from gajax.runner.transfer import Outbox, absorb, states_of
+from gajax.runner.workload import Workload
+from gajax.settings.fields import Range
+
+
+class Campaign:
+    """Checks a call, sets up its batches, works through them and collects them."""
+
+    def __init__(
+        self, job: Job, seeds: np.ndarray, team: Team, started: float, one_seed: bool
+    ) -> None:
+        grid = Grid(job)
+        Range(1, MOST_RUNS, whole=True).check(
+            math.prod(grid.shape) * len(seeds), "The number of runs"
+        )
+        self.team, self._started, self._one_seed = team, started, one_seed
+        self._axes = (*grid.axes, Axis("seed", seeds))
+        self._batches = grid.batches(seeds)
+        self._checkpoint: Checkpoint | None = None
+        check_fit(self._batches, team.devices)
+
+    @contextlib.contextmanager
+    def prepared(self, folder: Any) -> Iterator[None]:
+        """Compile the batches, and hold and load the checkpoint `folder` if there is one."""
+        if self.team.size > 1:
+            self._check_same_call()
+        if folder is not None:
+            self._checkpoint = Checkpoint(folder, self._fingerprint, self.team)
+        with self._checkpoint.claimed() if self._checkpoint else contextlib.nullcontext():
+            self._build_workloads()
+            if self._checkpoint:
+                self._checkpoint.resume(self._workloads, self.team.index == 0 or not self._in_step)
+            yield
+
+    def work(self, budget: float, between_chunks: Callable[[], None]) -> None:
+        """Take the runs to their ends, or as far as `budget` seconds allow."""
+        shares = self._shares()
+        for workload, share in zip(self._workloads, shares, strict=True):
+            workload.enqueue(np.flatnonzero(share))
+        outbox, checkpoint = Outbox(self._workloads), self._checkpoint
+        clock = self.team.clock if self._in_step else time.perf_counter
+        deadline = self._started + budget - (checkpoint.seconds if checkpoint else 0)
+        if self._in_step:
+            deadline = self.team.from_leader(deadline)
+
+        def between() -> None:
+            if checkpoint:
+                with uninterrupted():
+                    checkpoint.save_if_due()
+            between_chunks()
+
+        try:
+            Scheduler(self._workloads, self.team.devices, deadline, clock).run(between)
+        finally:
+            if checkpoint:
+                with uninterrupted():
+                    checkpoint.save()
+        if self.team.size > 1 and not self._in_step:
+            everyone = self.team.exchange(outbox.news() | states_of(self._workloads, shares))
+            for arrays in everyone[: self.team.index] + everyone[self.team.index + 1 :]:
+                absorb(self._workloads, arrays)
+
+    @property
+    def progress(self) -> Progress:
+        """How far the runs of this process have come."""
+        so_far = functools.partial(self.result, "running", final=False)
+        ledgers = [workload.ledger for workload in self._workloads]
+        return Progress(time.perf_counter() - self._started, so_far, ledgers)
+
+    def result(self, unfinished: str, final: bool = True) -> Result:
+        """The runs as they stand. Those with more to do give `unfinished` as their stop reason."""
+        seconds = time.perf_counter() - self._started
+        result = collect(
+            self._workloads,
+            self._axes,
+            unfinished=unfinished,
+            provenance=environment(self.team.all_devices) | {"seconds": seconds},
+            rerun=functools.partial(replay, batches=self._batches, devices=self.team.devices),
+            final=final,
+        )
+        return result.sel(seed=self._axes[-1].labels[0]) if self._one_seed else result
+
+    def _build_workloads(self) -> None:
+        stored = self._checkpoint.placements if self._checkpoint else None
+        # Machines may differ in their cores, but must cut the same tiles.
+        chosen = stored or choose_placements(self._batches, self.team)
+        chosen = [Placement(*pair) for pair in self.team.from_leader(chosen)]
+        engines = build_engines(
+            self._batches, chosen, self.team, may_narrow=not stored and self.team.size == 1
+        )
+        self._workloads = [
+            Workload(engine, Ledger(engine.batch, engine.shapes)) for engine in engines
+        ]
+        self._in_step = self.team.size > 1 and engines[0].spread == "devices"
+
+    def _shares(self) -> list[np.ndarray]:
+        """For each batch, which runs this process computes. Processes take tiles in turn."""
+        team, shares, dealt = self.team, [], 0
+        for workload in self._workloads:
+            tiles = dealt + np.arange(workload.ledger.batch.size) // workload.engine.width
+            shares.append((tiles % team.size == team.index) | self._in_step)
+            dealt = tiles[-1] + 1
+        return shares
+
+    @functools.cached_property
+    def _fingerprint(self) -> Fingerprint:
+        return json.loads(json.dumps(fingerprint(self._batches, self._axes)))
+
+    def _check_same_call(self) -> None:
+        limits = {"generations": [int(batch.job.generations) for batch in self._batches]}
+        mine = self._fingerprint | {"settings": self._fingerprint["settings"] | limits}
+        first, *others = self.team.gather(mine)
+        if found := [difference for other in others for difference in differences(first, other)]:
+            raise ValueError(f"The processes made different calls to gx.run: {'; '.join(found)}")

@@ -1,0 +1,164 @@
+"""A folder from which a call goes on where it stopped.
+
+`settings.npz` says which call it is. Each process then adds numbered `part` files, which hold new
+history and newly finished runs and never change, and replaces its one `live` file of unfinished
+runs. Every file appears whole or not at all, and any set of them is a state that runs were in.
+"""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gajax.results.archive import read_archive, write_archive
+from gajax.runner.fingerprint import Fingerprint, differences, scores_alike
+from gajax.runner.placement import Placement
+from gajax.runner.team import Team
+from gajax.runner.transfer import Outbox, absorb, states_of
+from gajax.runner.workload import Workload
+
+_KIND = "checkpoint"
+_SOONEST, _LATEST = 1.0, 60.0
+_TIME_BETWEEN_PER_TIME_WRITING = 20
+
+
+class Checkpoint:
+    """One process's use of a checkpoint folder."""
+
+    def __init__(self, folder: Any, current: Fingerprint, team: Team) -> None:
+        if not isinstance(folder, str | os.PathLike):
+            raise TypeError(f"checkpoint must be the path of a folder; got {folder!r}")
+        self.folder, self._current, self._team = Path(folder).expanduser(), current, team
+        self.placements: list[Placement] | None = None
+        """How the batches were computed, if the folder is in use already."""
+        self.seconds = 0.0
+        """The time that earlier calls spent."""
+        self._started = time.perf_counter()
+        self._due = self._started + _SOONEST
+
+    @contextlib.contextmanager
+    def claimed(self) -> Iterator[None]:
+        """Hold the folder against other writers, once it is known to be this call's."""
+        import filelock
+
+        if self.folder.exists() and not self.folder.is_dir():
+            raise ValueError(f"checkpoint must be a folder, but {self.folder} is a file")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        lock = filelock.FileLock(self.folder / f"lock-{self._team.index}", timeout=0)
+        try:
+            lock.acquire()
+        except filelock.Timeout:
+            raise ValueError(f"Another run is writing the checkpoint {self.folder}") from None
+        try:
+            self._read_settings()
+            yield
+        finally:
+            lock.release()
+
+    def resume(self, workloads: list[Workload], writes: bool) -> None:
+        """Load what the folder holds into the workloads."""
+        self._workloads, self._writes = workloads, writes
+        self._live = [np.zeros(workload.ledger.batch.size, bool) for workload in workloads]
+        for path in self.folder.glob("part-*.npz"):
+            absorb(workloads, read_archive(path, _KIND)[1])
+        for path in self.folder.glob("live-*.npz"):
+            self._resume_live(path)
+        self._refuse_if_unlike()
+        self._outbox = Outbox(workloads)
+        self._parts = 1 + max(map(_number, self.folder.glob(self._part("*").name)), default=-1)
+        if self._team.index == 0:
+            for draft in self.folder.glob(".gajax-*.part"):
+                draft.unlink()
+        self._team.gather(None)  # No process may write while another still reads.
+        if self.placements is None and self._team.index == 0:
+            placements = [[w.engine.width, w.engine.spread] for w in workloads]
+            write_archive(self._settings, _KIND, self._current | {"placements": placements}, {})
+        self._team.gather(None)
+
+    def save_if_due(self) -> None:
+        """Save about once a second at first, and less often as the call goes on."""
+        if (now := time.perf_counter()) >= self._due:
+            self.save()
+            cost, age = time.perf_counter() - now, now - self._started
+            wait = max(_TIME_BETWEEN_PER_TIME_WRITING * cost, min(max(age / 20, _SOONEST), _LATEST))
+            self._due = time.perf_counter() + wait
+
+    def save(self) -> None:
+        """Write what has happened since the last save."""
+        ledgers = [workload.ledger for workload in self._workloads]
+        news = self._outbox.news() if self._writes else {}
+        if not self._writes or not (news or any(ledger.changed.any() for ledger in ledgers)):
+            return
+        running = [ledger.running() for ledger in ledgers]
+        self._live = [
+            live | ledger.changed for live, ledger in zip(self._live, ledgers, strict=True)
+        ]
+        finished = [live & ~going for live, going in zip(self._live, running, strict=True)]
+        write_archive(
+            self._part(self._parts), _KIND, {}, news | states_of(self._workloads, finished)
+        )
+        self._parts += 1
+        self._outbox.mark_sent()
+        self._live = [live & going for live, going in zip(self._live, running, strict=True)]
+        seconds = self.seconds + time.perf_counter() - self._started
+        write_archive(
+            self.folder / f"live-{self._team.index}.npz",
+            _KIND,
+            {"parts": self._parts, "seconds": seconds},
+            states_of(self._workloads, self._live),
+        )
+        for ledger in ledgers:
+            ledger.changed[:] = False
+
+    @property
+    def _settings(self) -> Path:
+        return self.folder / "settings.npz"
+
+    def _part(self, number: Any, process: int | None = None) -> Path:
+        return self.folder / f"part-{self._team.index if process is None else process}-{number}.npz"
+
+    def _read_settings(self) -> None:
+        if not self._settings.exists():
+            if any(self.folder.glob("part-*.npz")) or any(self.folder.glob("live-*.npz")):
+                raise ValueError(f"The checkpoint {self.folder} has lost its settings.npz")
+            return
+        self._stored = read_archive(self._settings, _KIND)[0]
+        self._refuse(differences(self._stored, self._current))
+        self.placements = [Placement(*placement) for placement in self._stored["placements"]]
+
+    def _resume_live(self, path: Path) -> None:
+        manifest, arrays = read_archive(path, _KIND)
+        for number in range(manifest["parts"]):
+            if not (part := self._part(number, _number(path))).exists():
+                raise ValueError(f"The checkpoint {self.folder} has lost {part.name}")
+        self.seconds = max(self.seconds, manifest["seconds"])
+        absorb(self._workloads, arrays)
+        for batch, live in enumerate(self._live):
+            live[arrays.get(f"{batch}.rows", [])] = True
+
+    def _refuse_if_unlike(self) -> None:
+        for workload in self._workloads:
+            ledger = workload.ledger
+            if (ledger.generation > ledger.limits).any():
+                raise ValueError(
+                    f"The checkpoint {self.folder} is at generation {ledger.generation.max()}; "
+                    f"generations={ledger.limits.max()} is less. It can only be extended."
+                )
+            upgraded = self.placements and self._stored["versions"] != self._current["versions"]
+            if upgraded and not scores_alike(workload):
+                self._refuse(["the fitness gives its genomes other values"])
+
+    def _refuse(self, found: list[str]) -> None:
+        if found:
+            raise ValueError(
+                f"The checkpoint {self.folder} is of another call. What differs: "
+                f"{'; '.join(found)}. Use another folder, or delete this one."
+            )
+
+
+def _number(path: Path) -> int:
+    return int(path.stem.rpartition("-")[2])

@@ -1,0 +1,98 @@
+"""How far a call has come: for the user's callback, and for the bar."""
+
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gajax.loop.job import UNLIMITED
+from gajax.results import Result
+from gajax.runner.ledger import Ledger
+
+_QUIET_SECONDS = 1.5
+_REFRESH_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Progress:
+    """What `callback=` is given between chunks. Read it there: it does not keep."""
+
+    seconds: float
+    """The time since the call began."""
+    result: Callable[[], Result]
+    """Makes a copy of the runs as they stand."""
+    _ledgers: list[Ledger]
+
+    @property
+    def runs(self) -> int:
+        """How many runs the call has."""
+        return sum(ledger.batch.size for ledger in self._ledgers)
+
+    @property
+    def finished(self) -> int:
+        """How many of them have ended."""
+        return sum(int((~ledger.running()).sum()) for ledger in self._ledgers)
+
+    @property
+    def generations(self) -> int:
+        """The generations made so far, over all runs."""
+        return sum(int(np.maximum(ledger.generation, 0).sum()) for ledger in self._ledgers)
+
+    @property
+    def best_fitness(self) -> Any:
+        """The best feasible fitness of any run so far, for one objective; otherwise `None`."""
+        problem, found = self._ledgers[0].batch.job.problem, []
+        if problem.objective_names:
+            return None
+        for ledger in self._ledgers:
+            best = ledger.runs.state.best.evaluation
+            counts = (ledger.generation >= 0) & ~np.isnan(best.fitness)
+            found.append(best.fitness[counts & (best.violation is None or best.violation == 0)])
+        values = np.concatenate(found)
+        return (
+            (values.max() if problem.maximizes[0] else values.min()).item() if len(values) else None
+        )
+
+    def _share_done(self, budget: float) -> float:
+        done = 0.0
+        for ledger in self._ledgers:
+            partly = np.maximum(ledger.generation, 0) / np.maximum(ledger.limits, 1)
+            done += np.where(ledger.running(), partly * (ledger.limits < UNLIMITED), 1).sum()
+        return min(max(done / self.runs, self.seconds / budget), 1)
+
+
+class Bar:
+    """A progress bar that appears once a call has taken a while, where someone is watching."""
+
+    def __init__(self, wanted: bool | None, budget: float = math.inf) -> None:
+        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+        self._next = _QUIET_SECONDS if (watched if wanted is None else wanted) else math.inf
+        self._budget = budget
+        self._bar: Any = None
+
+    def show(self, progress: Progress) -> None:
+        """Redraw the bar, unless that was done a moment ago."""
+        if progress.seconds >= self._next:
+            self._next = progress.seconds + _REFRESH_SECONDS
+            self._draw(progress)
+
+    def close(self, progress: Progress) -> None:
+        """Leave the bar, if there is one, in its last state."""
+        if self._bar is not None:
+            self._draw(progress)
+            self._bar.close()
+
+    def _draw(self, progress: Progress) -> None:
+        done, best = progress._share_done(self._budget), progress.best_fitness
+        text = f"{progress.finished:,}/{progress.runs:,} runs, {progress.generations:,} generations"
+        text += "" if best is None else f", best {best:.8g}"
+        if self._bar is None:
+            from tqdm import tqdm
+
+            layout = "{percentage:3.0f}%|{bar:20}| {desc} [{elapsed}<{remaining}]"
+            self._bar = tqdm(desc=text, total=1.0, initial=done, bar_format=layout, smoothing=0)
+        self._bar.n = done
+        self._bar.set_description_str(text)

@@ -1,0 +1,114 @@
+"""Advance one run a generation at a time, when the host has a part in each generation."""
+
+import time
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array
+
+from gajax.algorithms import Brood
+from gajax.loop.step import Records, Run, conclude, is_running, unborn
+from gajax.objective import Evaluation
+from gajax.runner.batch import Batch, Layout
+from gajax.runner.compiling import Program, compile_program, compiler_options
+from gajax.runner.engine import Chunk, Engine, Limits, Tile
+from gajax.settings.tracing import holds_user_code
+
+
+class SteppedEngine(Engine):
+    """An engine for tiles of one run. A subclass says how a brood is bred and scored."""
+
+    width = 1
+    on_host = True
+
+    def __init__(self, batch: Batch, device: Any, x64: bool) -> None:
+        self.batch, self.device, self.x64 = batch, device, x64
+        with jax.enable_x64(x64):
+            self._shared = jax.device_put(batch.shared, device)
+            self._inputs = (self._shared, self._own(0))
+            run = jax.eval_shape(lambda *inputs: _unborn(batch.layout, *inputs), *self._inputs)
+            self._unborn = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), run)
+            self._concluding = {}
+            for begun in (False, True):
+                scored = self.prepare(begun, run)
+                self._concluding[begun] = self.compile(_conclude, run, *scored)
+                run, records = self._concluding[begun].shapes
+        self.shapes = jax.tree.map(
+            lambda x: jax.ShapeDtypeStruct((1, *x.shape), x.dtype), (run, records)
+        )
+
+    def prepare(self, begun: bool, run: Run) -> tuple[Brood, Evaluation]:
+        """Compile what `score` needs for a run of these shapes, and give the shapes it returns."""
+        raise NotImplementedError
+
+    def score(self, begun: bool, row: int, inputs: Any, run: Run) -> tuple[Brood, Evaluation]:
+        """The next brood of a run, and its evaluation."""
+        raise NotImplementedError
+
+    def compile(self, function: Any, *arguments: Any) -> Program:
+        """Compile `function(layout, shared, own, *arguments)`."""
+        job = self.batch.job
+        return compile_program(
+            function,
+            self.batch.layout,
+            (*self._inputs, *arguments),
+            jax.sharding.make_single_device_sharding(self.device),
+            compiler_options(job.problem, self.device.platform),
+            holds_user_code(job),
+        )
+
+    def call(self, program: Program, *arguments: Any) -> Any:
+        """Call a compiled program, from any thread."""
+        with jax.enable_x64(self.x64):
+            return program(*arguments)
+
+    def advance(self, tile: Tile, limits: Limits, device: Any) -> Chunk:
+        """Begin the run if need be, and take it on. An error keeps the generations before it."""
+        end, row = time.perf_counter() + limits.seconds, int(tile.rows[0])
+        inputs, job = (self._shared, self._own(row)), self.batch.job_of(row)
+        first, error = None, None
+        if tile.runs is None:
+            key = self.batch.keys(tile.rows)[0]
+            state = self._unborn.state._replace(key=key, generation=np.int32(-1))
+            run, first = self._step(False, row, inputs, self._unborn._replace(state=state))
+        else:
+            run = jax.tree.map(lambda leaf: leaf[0], tile.runs)
+        noted: dict[int, Records] = {}
+        try:
+            while is_running(job, run) and time.perf_counter() < end:
+                generation = int(run.state.generation) + 1
+                run, noted[generation] = self._step(True, row, inputs, run)
+        except BaseException as raised:
+            error = raised
+        pages = {
+            name: _stacked(
+                self.shapes[1][name], [r[name] for g, r in noted.items() if g % recorder.every == 0]
+            )
+            for name, recorder in job.recorders.items()
+        }
+        return Chunk(*jax.tree.map(lambda leaf: leaf[None], (run, first, pages)), error)
+
+    def _step(self, begun: bool, row: int, inputs: Any, run: Run) -> tuple[Run, Records]:
+        scored = self.score(begun, row, inputs, run)
+        return jax.tree.map(np.asarray, self.call(self._concluding[begun], *inputs, run, *scored))
+
+    def _own(self, row: int) -> list[np.ndarray]:
+        return [leaf[0] for leaf in self.batch.own(np.array([row]))]
+
+
+def _unborn(layout: Layout, shared: list[Any], own: list[Any]) -> Run:
+    return unborn(layout.job(shared, own), np.zeros(2, np.uint32))  # type: ignore[arg-type]
+
+
+def _conclude(
+    layout: Layout, shared: list[Any], own: list[Array], *rest: Any
+) -> tuple[Run, Records]:
+    return conclude(layout.job(shared, own), *rest)
+
+
+def _stacked(shapes: Any, entries: list[Any]) -> Any:
+    def stack(shape: Any, *leaves: np.ndarray) -> np.ndarray:
+        return np.array(leaves, shape.dtype).reshape(len(leaves), *shape.shape[1:])
+
+    return jax.tree.map(stack, shapes, *entries)

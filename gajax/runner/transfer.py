@@ -1,0 +1,98 @@
+"""The work done so far as named arrays, for a checkpoint or for another process."""
+
+import itertools
+import json
+from typing import Any
+
+import jax
+import numpy as np
+
+from gajax.runner.ledger import Entries
+from gajax.runner.python_fitness import PythonEngine
+from gajax.runner.workload import Workload
+
+Arrays = dict[str, np.ndarray]
+
+
+class Outbox:
+    """Hands out what the workloads have gained since it was made or last emptied."""
+
+    def __init__(self, workloads: list[Workload]) -> None:
+        self.workloads = workloads
+        self.mark_sent()
+
+    def mark_sent(self) -> None:
+        """Count all that there is now as handed out."""
+        self._history = [{n: len(e) for n, e in w.ledger.history.items()} for w in self.workloads]
+        self._scores = [len(_known(workload)) for workload in self.workloads]
+        self._failures = [{row: len(f) for row, f in _failures(w).items()} for w in self.workloads]
+
+    def news(self) -> Arrays:
+        """The new history, and what a Python fitness has newly scored."""
+        arrays: Arrays = {}
+        for batch, workload in enumerate(self.workloads):
+            for number, (name, entries) in enumerate(workload.ledger.history.items()):
+                if new := entries[self._history[batch][name] :]:
+                    joined = jax.tree.map(lambda *leaves: np.concatenate(leaves), *new)
+                    arrays |= _named(f"{batch}.history.{number}", joined)
+            known = _known(workload)
+            scores = dict(
+                itertools.islice(reversed(known.items()), len(known) - self._scores[batch])
+            )
+            sent = self._failures[batch]
+            failures = {r: f for r, f in _failures(workload).items() if len(f) != sent.get(r)}
+            if scores or failures:
+                text = json.dumps([scores, list(failures.items())])
+                arrays[f"{batch}.scores"] = np.frombuffer(text.encode(), np.uint8)
+        return arrays
+
+
+def states_of(workloads: list[Workload], chosen: list[np.ndarray]) -> Arrays:
+    """The states of the runs that a mask for each workload picks."""
+    arrays: Arrays = {}
+    for batch, (workload, mask) in enumerate(zip(workloads, chosen, strict=True)):
+        if len(rows := np.flatnonzero(mask)):
+            arrays |= {f"{batch}.rows": rows} | _named(f"{batch}.run", workload.ledger.states(rows))
+    return arrays
+
+
+def absorb(workloads: list[Workload], arrays: Arrays) -> None:
+    """Take in `news` and `states_of`, in any order: of two states of a run, the later holds."""
+    for batch, workload in enumerate(workloads):
+        ledger = workload.ledger
+        if f"{batch}.rows" in arrays:
+            rows, runs = arrays[f"{batch}.rows"], _tree(f"{batch}.run", ledger.runs, arrays)
+            later = runs.state.generation > ledger.generation[rows]
+            ledger.put(rows[later], runs, later)
+        for number, name in enumerate(ledger.history):
+            if f"{batch}.history.{number}.rows" in arrays:
+                like: Any = Entries(0, 0, 0, workload.engine.shapes[1][name])  # type: ignore[arg-type]
+                ledger.history[name].append(_tree(f"{batch}.history.{number}", like, arrays))
+        if f"{batch}.scores" in arrays:
+            scores, failures = json.loads(arrays[f"{batch}.scores"].tobytes())
+            _known(workload).update(scores)
+            _failures(workload).update(failures)
+
+
+def _named(prefix: str, tree: Any) -> Arrays:
+    return {_name(prefix, path): leaf for path, leaf in jax.tree.leaves_with_path(tree)}
+
+
+def _tree(prefix: str, like: Any, arrays: Arrays) -> Any:
+    def find(path: Any, leaf: Any) -> np.ndarray:
+        array = arrays[_name(prefix, path)]
+        return array.view(leaf.dtype) if array.dtype.kind == "V" else array
+
+    return jax.tree.map_with_path(find, like)
+
+
+def _name(prefix: str, path: Any) -> str:
+    return prefix + jax.tree_util.keystr(path).replace("/", "%2F").replace("\\", "%5C")
+
+
+def _known(workload: Workload) -> dict[str, Any]:
+    return workload.engine.scorer.known if isinstance(workload.engine, PythonEngine) else {}
+
+
+def _failures(workload: Workload) -> dict[int, Any]:
+    return workload.engine.failures if isinstance(workload.engine, PythonEngine) else {}

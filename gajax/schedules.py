@@ -1,0 +1,3 @@
+"""The public name of `gajax.settings.schedules`."""
+
+from gajax.settings.schedules import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""The public name of `gajax.operators.selection`."""
+
+from gajax.operators.selection import *  # noqa: F403

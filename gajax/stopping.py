@@ -1,0 +1,3 @@
+"""The public name of `gajax.loop.stopping`."""
+
+from gajax.loop.stopping import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""The public name of `gajax.operators.survival`."""
+
+from gajax.operators.survival import *  # noqa: F403

@@ -1,0 +1,57 @@
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+import gajax as gx
+from tests.support import assert_same, outcome
+
+ROTATION = np.linalg.qr(np.random.default_rng(0).normal(size=(37, 37)))[0].astype(np.float32)
+
+
+def rotated_rastrigin(x, data):
+    z = data @ x
+    return (10 + z * z - 10 * jnp.cos(2 * jnp.pi * z)).sum()
+
+
+PROBLEM = gx.Problem(gx.Reals(-5, 5, 37), minimize=rotated_rastrigin, data=ROTATION)
+GRID = gx.GA(13, mutation=gx.mutation.Gaussian(gx.Sweep([0.1, 0.5])))
+CELL = {"mutation.sigma": 0.5, "seed": 21}
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    return gx.run(PROBLEM, GRID, seeds=40, generations=60, stop=gx.stopping.Stagnation(6))
+
+
+def test_any_cell_with_float_fitness_repeats_bit_for_bit(sweep):
+    assert sweep.batch_width.min() > 1
+    for seed in range(0, 40, 3):
+        cell = sweep.sel(CELL | {"seed": seed})
+        again = cell.replay()
+        assert_same(outcome(again), outcome(cell))
+        assert (again.stop_reason, again.coords) == (cell.stop_reason, cell.coords)
+
+
+def test_a_replay_can_record_more(sweep):
+    cell = sweep.sel(CELL)
+    again = cell.replay(record=["population", "spread"])
+    assert_same(again.history["population"][-1], cell.population)
+    assert_same(again.replay().history["best"], cell.history["best"])
+
+
+def test_a_loaded_result_is_replayed_from_its_code_and_checked(sweep, tmp_path):
+    sweep.save(tmp_path / "sweep.npz")
+    cell = gx.load(tmp_path / "sweep.npz").sel(CELL)
+    for ga in (GRID, GRID.replace(mutation=gx.mutation.Gaussian(0.5))):
+        assert_same(outcome(cell.replay(PROBLEM, ga)), outcome(sweep.sel(CELL)))
+    with pytest.raises(TypeError, match="holds no code"):
+        cell.replay()
+    with pytest.raises(ValueError, match="population_size was 13 and is now 14"):
+        cell.replay(PROBLEM, GRID.replace(population_size=14))
+    with pytest.raises(ValueError, match="departs from the recorded run in generation 0"):
+        cell.replay(PROBLEM.replace(minimize=lambda x, data: (data @ x).sum()), GRID)
+
+
+def test_many_runs_are_not_replayed_at_once(sweep):
+    with pytest.raises(ValueError, match="choose it with sel"):
+        sweep.replay()
