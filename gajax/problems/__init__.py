@@ -6,8 +6,8 @@ from gajax.problems.binary import *
 from gajax.problems.constrained import *
 from gajax.problems.continuous import *
 from gajax.problems.deceptive import *
-from gajax.problems.job_shop import *
-from gajax.problems.knapsack import *
+from gajax.problems.scheduling import *
+from gajax.problems.packing import *
 from gajax.problems.magic import *
 from gajax.problems.queens import *
 from gajax.problems.reading import *

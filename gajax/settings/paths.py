@@ -18,7 +18,7 @@ def path_name(path: Path) -> str:
     """The dotted name by which users know a setting."""
     while len(path) > 1 and path[0] in _UNSPOKEN:
         path = path[1:]
-    return ".".join(map(str, path))
+    return ".".join(str(name) for name in path if name != "by_field")
 
 
 def value_at(node: Any, path: Path) -> Any:

@@ -169,7 +169,7 @@ gx.run(problem, ga, seeds=4, generations=10**6, checkpoint=sys.argv[1], callback
 
 
 def test_after_two_kills_the_result_is_that_of_an_unbroken_run(tmp_path):
-    for parts in (1, 2):
+    for parts in (2, 4):
         with subprocess.Popen(
             [sys.executable, "-c", LONG, tmp_path], stderr=subprocess.PIPE
         ) as child:

@@ -34,7 +34,7 @@ class Logged:
 @pytest.fixture(scope="module")
 def plain():
     fitness = Logged()
-    return run(fitness), fitness.seen
+    return run(fitness), list(fitness.seen)
 
 
 def test_it_is_the_same_search_as_with_a_traced_fitness_and_exact_beyond_float32(plain):
