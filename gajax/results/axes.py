@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,12 @@ class Axis:
     def __len__(self) -> int:
         return len(self.labels)
 
+    @cached_property
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The labels of the axis and of each member: numbers if they all are, or else objects."""
+        named = {self.name: self.labels, **self.members}
+        return {name: _as_array(labels) for name, labels in named.items()}
+
     def find(self, name: str, label: Any, among: np.ndarray) -> int:
         """The position, `among` those still selected, at which `name` has `label`."""
         labels = self.labels if name == self.name else self.members[name]
@@ -34,6 +41,13 @@ class Axis:
             problem = "is at several places" if found else "is not among"
             raise KeyError(f"{name}={label!r} {problem} {str(shown)[:-1]}{more}]")
         return found[0]
+
+
+def _as_array(labels: Any) -> np.ndarray:
+    if isinstance(labels, np.ndarray):
+        return labels
+    kinds = set(map(type, labels))
+    return np.array(labels, None if kinds <= {int, float} or kinds == {bool} else object)
 
 
 def _nearly(label: Any, wanted: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -32,11 +33,33 @@ class Series:
 
     def take(self, rows: np.ndarray, length: int) -> Any:
         """`length` entries for each of `rows`. A run with fewer repeats its last."""
-        counts = self.counts[rows, None]
-        starts = (np.cumsum(self.counts) - self.counts)[rows, None]
-        places = starts + np.minimum(np.arange(length), counts - 1)
+        counts = self.counts[rows]
+        places = self._starts[rows, None] + np.minimum(np.arange(length), counts[:, None] - 1)
         values = self.entries.take(np.maximum(places, 0).ravel())
-        return jax.tree.map(lambda leaf: leaf.reshape(*places.shape, *leaf.shape[1:]), values)
+
+        def by_run(leaf: np.ndarray) -> np.ndarray:
+            leaf = leaf.reshape(*places.shape, *leaf.shape[1:])
+            # A run that never began has no entry, and must not show its neighbour's.
+            leaf[counts == 0] = np.nan if leaf.dtype.kind in "fV" else np.zeros((), leaf.dtype)
+            return leaf
+
+        return jax.tree.map(by_run, values)
+
+    def subset(self, rows: np.ndarray) -> "Series":
+        """The series of `rows` alone, decoded. Like any, it has an entry even if no run began."""
+        counts = self.counts[rows]
+        places = np.repeat(self._starts[rows], counts) + ordinals(counts)
+        values = self.entries.take(places if len(places) else np.zeros(1, int))
+        return Series(Column(values), counts, self.every)
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.cumsum(self.counts) - self.counts
+
+
+def ordinals(counts: np.ndarray) -> np.ndarray:
+    """0, 1, ... up to each count in turn."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,133 @@
-"""To be written."""
+"""A result at a glance, in a terminal or a notebook."""
 
+import html
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gajax.results.naming import number_text
+from gajax.results.ranking import fitness_of, quantiles
 from gajax.results.runs import Runs
+from gajax.results.statistics import Statistics
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS_SHOWN = 20
+_LONGEST_LINE = 160
 
 
-class Display(Runs):
-    """To be written."""
+class Display(Statistics):
+    """The reprs."""
+
+    def __repr__(self) -> str:
+        facts = _facts(self)
+        width = max(len(name) for name, _ in facts)
+        lines = [_headline(self), *(f"  {name:{width}}  {text}" for name, text in facts)]
+        return "\n".join(map(_one_line, [*lines, *(f"  {text}" for text in caveats(self))]))
+
+    def _repr_html_(self) -> str:
+        def cell(tag: str, text: str) -> str:
+            return f'<{tag} style="text-align: left">{html.escape(_one_line(text))}</{tag}>'
+
+        rows = "".join(f"<tr>{cell('th', n)}{cell('td', text)}</tr>" for n, text in _facts(self))
+        parts = [cell("strong", _headline(self)), f"<table>{rows}</table>"]
+        parts += [cell("p", text) for text in caveats(self)]
+        if self.swept_dims:
+            table = self.summary()
+            parts.append(readable(table.head(_ROWS_SHOWN)).to_html(index=False, escape=True))
+            if len(table) > _ROWS_SHOWN:
+                parts.append(cell("p", f"summary() has {len(table) - _ROWS_SHOWN:,} more rows."))
+        return f"<div>{''.join(parts)}</div>"
+
+
+def caveats(runs: Runs) -> list[str]:
+    """A sentence for each kind of run whose best fitness must not be taken at face value."""
+    valid, feasible, generations = (
+        np.ravel(runs.column(name)) for name in ("valid", "feasible", "generations")
+    )
+    kinds = {
+        "No valid result in {}: every fitness was NaN.": ~valid & (generations >= 0),
+        "No valid result in {}: never begun.": generations < 0,
+        "Nothing feasible was found in {}.": valid & ~feasible,
+    }
+    return [
+        sentence.format(f"{among.sum():,} of {len(among):,} runs" if len(among) > 1 else "this run")
+        for sentence, among in kinds.items()
+        if among.any()
+    ]
+
+
+def readable(summary: "pd.DataFrame") -> "pd.DataFrame":
+    """A summary as text for people: few digits, one cell for the interval, no column of zeros."""
+    import pandas as pd
+
+    def text(value: Any) -> str:
+        if value is not None and pd.isna(value):
+            return "-"
+        return number_text(value) if isinstance(value, float) else _one_line(str(value))
+
+    zeros = [name for name in ("invalid", "infeasible") if not summary[name].any()]
+    table = summary.drop(columns=zeros).astype(object).map(text)
+    interval = ["success_rate", "success_low", "success_high"]
+    if set(interval) <= set(table):
+        table["success_rate"] = [
+            "-" if math.isnan(rate) else f"{rate:.0%} ({low:.0%}-{high:.0%})"
+            for rate, low, high in summary[interval].to_numpy()
+        ]
+        table["expected_evaluations"] = summary["expected_evaluations"].round().map(text)
+        table = table.drop(columns=interval[1:])
+    return table
+
+
+def _headline(runs: Runs) -> str:
+    count = math.prod(runs.shape)
+    names = {block.notes.get("problem") for block, _, _ in runs.parts}
+    name = names.pop() if len(names) == 1 and "problem" not in runs.coords else None
+    axes = ", ".join(f"{dim}: {size:,}" for dim, size in zip(runs.dims, runs.shape, strict=True))
+    return (
+        f"Result of {count:,} run{'s' * (count > 1)}"
+        + (f" on {name}" if name else "")
+        + (f" ({axes})" if axes else "")
+    )
+
+
+def _facts(runs: Runs) -> list[tuple[str, str]]:
+    generations = np.maximum(runs.column("generations"), 0)
+    span = dict.fromkeys(f"{end:,}" for end in (generations.min(), generations.max()))
+    reasons, counts = np.unique(runs.column("stop_reason"), return_counts=True)
+    stops = [f"{r} ({n:,})" if runs.shape else str(r) for r, n in zip(reasons, counts, strict=True)]
+    fixed = [f"{name}={v}" for name, v in runs.coords.items() if not isinstance(v, list)]
+    nans = np.sum(runs.column("nan_evaluations"))
+    evaluations = f"{np.sum(runs.column('evaluations')):,}"
+    return [
+        *([("with", ", ".join(fixed))] if fixed else []),
+        *_fitness_facts(runs),
+        ("generations", " to ".join(span)),
+        ("evaluations", evaluations + (f", of which {nans:,} gave NaN" if nans else "")),
+        ("stopped by", ", ".join(stops)),
+    ]
+
+
+def _fitness_facts(runs: Runs) -> list[tuple[str, str]]:
+    """The best, median and worst of the feasible runs, for each objective and direction."""
+    found: dict[tuple[str, bool], list[np.ndarray]] = {}
+    for block, _, rows in runs.parts:
+        rows = rows[block.columns["valid"].take(rows) & block.columns["feasible"].take(rows)]
+        goals = zip(block.notes["objectives"] or ["fitness"], block.notes["maximizes"], strict=True)
+        for place, goal in enumerate(goals if len(rows) else ()):
+            found.setdefault(goal, []).append(fitness_of(block, rows, place))
+    facts = []
+    for (name, maximize), parts in found.items():
+        values = np.sort(np.concatenate(parts))[:: -1 if maximize else 1]
+        best, median, worst = map(number_text, (values[0], *quantiles(values, [0.5]), values[-1]))
+        others = f" (median of runs {median}, worst {worst})" if len(values) > 1 else ""
+        facts.append((f"{'highest' if maximize else 'lowest'} {name}", best + others))
+    return facts
+
+
+def _one_line(text: str) -> str:
+    """Users' text, without line breaks or a terminal's control codes."""
+    text = "".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in text)
+    return text if len(text) <= _LONGEST_LINE else text[: _LONGEST_LINE - 3] + "..."

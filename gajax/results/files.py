@@ -1,7 +1,152 @@
-"""To be written."""
+"""Results in files. docs/files.md describes the format."""
 
+import functools
+from collections.abc import Callable
+from typing import Any, Self
+
+import jax
+import numpy as np
+
+from gajax.results.archive import FilePath, read_archive, write_archive
+from gajax.results.axes import Axis
+from gajax.results.blocks import Block, Column, Series
 from gajax.results.runs import Runs
+
+Arrays = dict[str, np.ndarray]
+
+_SEQUENCES = {"list": list, "tuple": tuple}
 
 
 class Files(Runs):
-    """To be written."""
+    """A result on disk."""
+
+    def save(self, path: FilePath) -> None:
+        """Write these runs to an npz file, for `gx.load`. The file appears whole or not at all.
+
+        A file holds no code: a `Choice` option that is not plain data is saved as its name.
+        """
+        arrays: Arrays = {"seeds": self.axes[-1].labels[self.picked[-1].ravel()]}
+        shape = tuple(at.size for at in self.picked)
+        block_of, row_of = np.zeros((2, np.prod(shape)), np.int32)
+        blocks = []
+        for number, (block, at, rows) in enumerate(self.parts):
+            block_of[at], row_of[at] = number, np.arange(len(rows))
+            blocks.append(_pack_block(block, rows, f"blocks/{number}", arrays))
+        arrays |= {"block_of": block_of.reshape(shape), "row_of": row_of.reshape(shape)}
+        # A sweep keeps all its labels, so that a cell keeps its place in the grid for a replay.
+        sweeps = [
+            {"name": axis.name, "labels": axis.labels, "members": axis.members, "at": at.tolist()}
+            for axis, at in zip(self.axes[:-1], self.picked, strict=False)
+        ]
+        manifest = {
+            "provenance": self.provenance,
+            "sweeps": sweeps,
+            "seed_axis": bool(self.picked[-1].ndim),
+            "blocks": blocks,
+        }
+        write_archive(path, "result", manifest, arrays, compress=True)
+
+    @classmethod
+    def from_file(cls, path: FilePath, rerun: Callable[..., Any]) -> Self:
+        """What `save` wrote. `gx.load` calls this."""
+        manifest, arrays = read_archive(path, "result")
+        try:
+            sweeps, seeds = manifest["sweeps"], arrays["seeds"]
+            axes = [Axis(sweep["name"], sweep["labels"], sweep["members"]) for sweep in sweeps]
+            axes.append(Axis("seed", seeds))
+            picked = [np.array(sweep["at"]) for sweep in sweeps]
+            picked.append(np.arange(len(seeds)) if manifest["seed_axis"] else np.array(0))
+            block_of, row_of = np.zeros((2, *map(len, axes)), np.int32)
+            grid = np.ix_(*(at.ravel() for at in picked))
+            block_of[grid], row_of[grid] = arrays["block_of"], arrays["row_of"]
+            blocks = tuple(_unpack_block(block, arrays) for block in manifest["blocks"])
+            provenance = manifest["provenance"]
+        except (LookupError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged: its manifest does not fit ({error!r})") from error
+        return cls(blocks, tuple(axes), block_of, row_of, tuple(picked), provenance, rerun)
+
+
+def _pack_block(block: Block, rows: np.ndarray, folder: str, arrays: Arrays) -> dict[str, Any]:
+    used = set(block.columns["template"].take(rows).tolist())
+    history = {}
+    for name, series in block.history.items():
+        kept = series.subset(rows)
+        history[name] = {
+            "every": kept.every,
+            "counts": _pack(kept.counts, f"{folder}/counts/{name}", arrays),
+            "entries": _pack(kept.entries.values, f"{folder}/history/{name}", arrays),
+        }
+    return {
+        "notes": _pack(block.notes, f"{folder}/notes", arrays),
+        "settings": [one if at in used else None for at, one in enumerate(block.settings())],
+        "columns": {
+            name: _pack(column.take(rows), f"{folder}/{name}", arrays)
+            for name, column in block.columns.items()
+        },
+        "history": history,
+    }
+
+
+def _unpack_block(packed: dict[str, Any], arrays: Arrays) -> Block:
+    unpack = functools.partial(_unpack, arrays=arrays)
+    history = {
+        name: Series(Column(unpack(one["entries"])), unpack(one["counts"]), one["every"])
+        for name, one in packed["history"].items()
+    }
+    columns = {name: Column(unpack(one)) for name, one in packed["columns"].items()}
+    return Block(columns, history, packed["settings"].copy, unpack(packed["notes"]))
+
+
+def _pack(value: Any, name: str, arrays: Arrays) -> Any:
+    """`value` as JSON, in which each array is named, and has been added to `arrays`."""
+    if isinstance(value, np.ndarray | jax.Array):
+        return _pack_array(np.asarray(value), name, arrays)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or type(value) in (bool, int, float, str):
+        return value
+    if type(value) in _SEQUENCES.values():
+        items = [_pack(item, f"{name}/{at}", arrays) for at, item in enumerate(value)]
+        return {type(value).__name__: items}
+    if isinstance(value, dict):
+        pairs = [
+            [_pack(k, name, arrays), _pack(v, f"{name}/{k}", arrays)] for k, v in value.items()
+        ]
+        return {"dict": pairs}
+    if hasattr(value, "_asdict"):
+        return _pack(value._asdict(), name, arrays)
+    leaves = jax.tree.leaves_with_path(value)
+    if leaves and all(isinstance(leaf, np.ndarray) for _, leaf in leaves):
+        named = {jax.tree_util.keystr(path, simple=True, separator="."): x for path, x in leaves}
+        return _pack(named, name, arrays)
+    return getattr(value, "__name__", None) or repr(value)
+
+
+def _pack_array(array: np.ndarray, name: str, arrays: Arrays) -> dict[str, Any]:
+    # Users name recorders and genes, and their names must not steer a tool that unzips the file.
+    name = "".join(sign if sign.isalnum() or sign == "/" else "_" for sign in name[:200])
+    name = name if name not in arrays else f"{name}-{len(arrays)}"
+    if array.dtype != object:
+        arrays[name] = array
+        return {"array": name}
+    # The objects are the few options of a `Choice`, many times over.
+    identities = np.fromiter(map(id, array.flat), np.uint64, array.size)
+    _, firsts, codes = np.unique(identities, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)
+    arrays[name] = np.argsort(order)[codes].reshape(array.shape).astype(np.int32)
+    options = [_pack(array.flat[first], f"{name}/options", arrays) for first in firsts[order]]
+    return {"array": name, "options": options}
+
+
+def _unpack(packed: Any, arrays: Arrays) -> Any:
+    if not isinstance(packed, dict):
+        return packed
+    if "options" in packed:
+        options = np.fromiter((_unpack(one, arrays) for one in packed["options"]), object)
+        return options[arrays[packed["array"]]]
+    ((kind, content),) = packed.items()
+    if kind == "array":
+        return arrays[content]
+    if kind == "dict":
+        return {_unpack(key, arrays): _unpack(value, arrays) for key, value in content}
+    return _SEQUENCES[kind](_unpack(item, arrays) for item in content)

@@ -41,6 +41,10 @@ class Result(Display, Files, Fronts, Plots, Statistics, Tables):
     hall_of_fame = _column(
         "hall_of_fame", "Its `genomes`, their `fitness`, and which are `filled`."
     )
+    islands = _column("islands", "Each island's `best_fitness` and `best_genome`.")
+    failures = _column(
+        "failures", "For a Python fitness whose failures rank last, a list of them for each run."
+    )
     batch_width = _column("batch_width", "How many runs the device computed at once.")
 
     @property

@@ -105,6 +105,25 @@ class Runs:
         groups = np.split(order, np.flatnonzero(np.diff(block_of[order])) + 1)
         return [(self.blocks[block_of[group[0]]], group, row_of[group]) for group in groups]
 
+    @property
+    def seed_count(self) -> int:
+        """How many runs each setting has. They follow one another among the flat positions."""
+        return self.picked[-1].size
+
+    @property
+    def swept_dims(self) -> list[str]:
+        """The axes along which these runs still have several settings."""
+        return [a.name for a, at in zip(self.axes[:-1], self.picked, strict=False) if at.size > 1]
+
+    def labels_of(self, positions: np.ndarray) -> dict[str, np.ndarray]:
+        """The `coords` of the runs at some flat positions."""
+        places = np.unravel_index(positions, [at.size for at in self.picked])
+        return {
+            name: labels[at.ravel()[place]]
+            for axis, at, place in zip(self.axes, self.picked, places, strict=True)
+            for name, labels in axis.arrays.items()
+        }
+
     def column(self, name: str) -> Any:
         """One value or array for each selected run."""
         if not self.has(name):

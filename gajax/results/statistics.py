@@ -1,7 +1,207 @@
-"""To be written."""
+"""What the runs of each setting amount to, and whether two settings differ."""
 
+import dataclasses
+import functools
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from gajax.results.blocks import Block
+from gajax.results.ranking import dense_ranks, fitness_of, merit_keys, quantiles
 from gajax.results.runs import Runs
+from gajax.results.tables import labelled_table, with_gaps
+from gajax.settings.fields import Range
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Comparison(NamedTuple):
+    """The outcome of a two-sided Mann-Whitney U test."""
+
+    p_value: float
+    effect_size: float
+    """The chance that a run of the first beats one of the second, a tie counting half (A12)."""
+    statistic: float
+    """U: that chance times the number of pairs."""
+    runs: tuple[int, int]
+    """How many runs of each were compared."""
+    invalid: tuple[int, int]
+    """How many of each were left out for having no valid result."""
 
 
 class Statistics(Runs):
-    """To be written."""
+    """Statistics over seeds."""
+
+    def summary(self, confidence: float = 0.95) -> "pd.DataFrame":
+        """A row for each setting, with statistics over its seeds.
+
+        Of the `runs`, the `invalid` ones are left out of all statistics. The `infeasible` ones are
+        left out of `best`, `median`, `mean`, `std` and `worst`, and count as failures.
+
+        With a target there are `success_rate`, its Wilson interval from `success_low` to
+        `success_high`, and `expected_evaluations`: all evaluations over the number of successes.
+
+        >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
+        >>> runs.summary()[["runs", "mean", "success_rate", "success_low"]].round(2)
+           runs  mean  success_rate  success_low
+        0     4  20.0           1.0         0.51
+        """
+        confidence = Range(0, 1, positive=True).check(confidence, "confidence")
+        if confidence == 1:
+            raise ValueError("confidence must be below 1; got 1")
+        seeds = self.seed_count
+        parts = [
+            (at[::seeds], _describe(block, rows, seeds, confidence))
+            for block, at, rows in self.parts
+        ]
+        table = labelled_table(self, parts, seeds=False)
+        unneeded = "interrupted" not in self.coords and not table["interrupted"].any()
+        return table.drop(columns="interrupted") if unneeded else table
+
+    def compare(
+        self,
+        first: "Mapping[str, Any] | Runs",
+        second: "Mapping[str, Any] | Runs | None" = None,
+        *,
+        by: str | Callable[[Any], Any] = "fitness",
+    ) -> Comparison:
+        """Test whether one setting does better than another, by the ranks of their runs.
+
+        Args:
+            first: Labels, as for `sel`, that leave one setting; or such a result.
+            second: The same. Without it, this result is compared with `first`.
+            by: `"fitness"`, where infeasible runs rank last, by their violation; an objective's
+                name; `"evaluations"` to the target, where runs that missed it tie for last; or a
+                function from a result to a number for each run, higher being better.
+
+        >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
+        >>> runs.compare({"seed": [0, 1]}, {"seed": [2, 3]}).effect_size
+        0.5
+        """
+        from scipy import stats
+
+        chosen = (self, first) if second is None else (first, second)
+        sides = [self._one_setting(side) for side in chosen]
+        if not callable(by) and len({tuple(side.note("maximizes")) for side in sides}) > 1:
+            raise ValueError("compare needs one direction, but one maximises and one minimises")
+        valid = [np.ravel(side.column("valid")) for side in sides]
+        counts = int(valid[0].sum()), int(valid[1].sum())
+        if not all(counts):
+            raise ValueError(f"compare needs a valid run on each side; got {counts}")
+        keys = zip(*(_keys(side, by) for side in sides), strict=True)
+        ranks = dense_ranks([np.concatenate(key)[np.concatenate(valid)] for key in keys])
+        pairs = counts[0] * counts[1]
+        statistic, p_value = pairs / 2, 1.0
+        if ranks.any():
+            statistic, p_value = map(float, stats.mannwhitneyu(*np.split(ranks, counts[:1])))
+        invalid = len(valid[0]) - counts[0], len(valid[1]) - counts[1]
+        return Comparison(p_value, statistic / pairs, statistic, counts, invalid)
+
+    def best_run(self, objective: str | None = None) -> Self:
+        """The one run that found the best genome, feasible if any is. A tie goes to the first.
+
+        >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
+        >>> runs.best_run().coords
+        {'seed': 0}
+        """
+        self.note("maximizes")
+        best = dense_ranks(merit_keys(self, objective)).argmax()
+        places = np.unravel_index(best, [at.size for at in self.picked])
+        picked = [np.array(at.flat[place]) for at, place in zip(self.picked, places, strict=True)]
+        return dataclasses.replace(self, picked=tuple(picked))
+
+    def _one_setting(self, side: Any) -> Runs:
+        if not isinstance(side, Mapping | Runs):
+            raise TypeError(f"compare takes dicts of labels, as sel does, or results; got {side!r}")
+        runs = side if isinstance(side, Runs) else self.sel(side)
+        if open_axes := runs.swept_dims:
+            raise ValueError(f"compare needs one setting on each side; choose among {open_axes}")
+        return runs
+
+
+def _keys(runs: Runs, by: Any) -> list[np.ndarray]:
+    if callable(by):
+        values = np.ravel(by(runs))
+        if len(values) != runs.seed_count:
+            raise ValueError(f"by must give {runs.seed_count} numbers; got {len(values)}")
+        return [values]
+    objectives = runs.note("objectives")
+    if by in (objectives or ["fitness"]):
+        return merit_keys(runs, by if objectives else None)
+    allowed = objectives or ["fitness", *["evaluations"] * runs.note("has_target")]
+    if by not in allowed:
+        raise ValueError(
+            f"by must be a function or one of {allowed} (evaluations need a target); got {by!r}"
+        )
+    reached, evaluations = (np.ravel(runs.column(n)) for n in ("reached_target", "evaluations"))
+    return [np.where(reached, -evaluations, -np.inf)]
+
+
+def _describe(block: Block, rows: np.ndarray, seeds: int, confidence: float) -> dict[str, Any]:
+    def by_setting(name: str) -> np.ndarray:
+        return block.columns[name].take(rows).reshape(-1, seeds)
+
+    valid, feasible = by_setting("valid"), by_setting("feasible")
+    columns = {
+        "runs": np.full(len(valid), seeds),
+        "invalid": (~valid).sum(1),
+        "infeasible": (valid & ~feasible).sum(1),
+        "interrupted": (valid & (by_setting("stop_reason") == "interrupted")).sum(1),
+    }
+    prefixes = [f"{name}." for name in block.notes["objectives"]] or [""]
+    for place, prefix in enumerate(prefixes):
+        fitness = fitness_of(block, rows, place).reshape(-1, seeds)
+        described = _of_fitness(fitness, valid & feasible, block.notes["maximizes"][place])
+        columns |= {prefix + name: values for name, values in described.items()}
+    if block.notes["has_target"]:
+        spent = np.where(valid, by_setting("evaluations"), 0).sum(1, dtype=float)
+        successes = (valid & by_setting("reached_target")).sum(1)
+        columns |= _of_successes(successes, valid.sum(1), spent, confidence)
+    return columns
+
+
+def _of_fitness(fitness: np.ndarray, used: np.ndarray, maximize: bool) -> dict[str, Any]:
+    """Statistics of the `used` values of each row. A row without any has gaps."""
+    some = used.any(1)
+    fitness, used = fitness[some], used[some]
+    count = used.sum(1)
+    one = np.take_along_axis(fitness, used.argmax(1)[:, None], 1)
+    low, high = np.where(used, fitness, one).min(1), np.where(used, fitness, one).max(1)
+    best, worst = (high, low) if maximize else (low, high)
+
+    values = np.where(used, fitness, np.nan)
+    finite = np.where(np.isfinite(values), values, 0)
+    mean = finite.sum(1) / count
+    squares = np.where(used, finite - mean[:, None], 0) ** 2
+    std = np.sqrt(squares.sum(1) / np.maximum(count - 1, 1))
+    # One infinity decides the mean. Of two opposite ones, the worse does.
+    mean = np.where(np.isinf(worst), worst, np.where(np.isinf(best), best, mean))
+    std = np.where(low == high, 0, np.where(np.isinf(mean), np.inf, std))
+    median = quantiles(values, [0.5])[0]
+    columns = {"best": best, "median": median, "mean": mean, "std": std, "worst": worst}
+    return {name: with_gaps(column, some) for name, column in columns.items()}
+
+
+def _of_successes(
+    successes: np.ndarray, trials: np.ndarray, spent: np.ndarray, confidence: float
+) -> dict[str, np.ndarray]:
+    pairs = zip(successes.tolist(), trials.tolist(), strict=True)
+    low, high = np.array([_wilson(*pair, confidence) for pair in pairs]).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {
+            "success_rate": successes / trials,
+            "success_low": low,
+            "success_high": high,
+            "expected_evaluations": spent / successes,
+        }
+
+
+@functools.lru_cache(maxsize=4096)
+def _wilson(successes: int, trials: int, confidence: float) -> tuple[float, float]:
+    from scipy import stats
+
+    if not trials:
+        return np.nan, np.nan
+    return tuple(stats.binomtest(successes, trials).proportion_ci(confidence, method="wilson"))

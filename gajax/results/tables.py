@@ -1,7 +1,169 @@
-"""To be written."""
+"""Results as xarray datasets, pandas tables and CSV files."""
 
+import numbers
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gajax.results.archive import FilePath, replacing
+from gajax.results.blocks import Block, Column, Series, ordinals
+from gajax.results.datasets import dataset_of
+from gajax.results.naming import OF_MEMBERS, OF_OBJECTIVES, PRIVATE, named_arrays, unused
 from gajax.results.runs import Runs
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import xarray as xr
+
+_FORMULA_SIGNS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+
+Rows = tuple[np.ndarray, dict[str, Any]]
+"""Part of a table: the run of each row, as a place among a block's chosen rows, and the columns."""
 
 
 class Tables(Runs):
-    """To be written."""
+    """A result for other tools."""
+
+    def to_xarray(self) -> "xr.Dataset":
+        """Every array with named axes: `dims`, then `generation`, `member`, `gene` and so on.
+
+        A recorder's variable is named like `history.best`. Where runs differ in shape, the smaller
+        are padded with NaN.
+
+        >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
+        >>> runs.to_xarray()["population"].dims
+        ('seed', 'member', 'gene')
+        """
+        return dataset_of(self)
+
+    def to_dataframe(self, per: str = "generation") -> "pd.DataFrame":
+        """A table with the swept settings and the seed in its first columns.
+
+        Args:
+            per: What a row stands for. A `"generation"` that a run really had, with all that was
+                recorded of it. A `"member"` of each generation in which the population, its
+                fitness or its parents were recorded, or else of the last. Or a whole `"run"`.
+
+        >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
+        >>> list(runs.to_dataframe())
+        ['seed', 'generation', 'best', 'mean']
+        """
+        tables = {"generation": _generation_rows, "member": _member_rows, "run": _run_rows}
+        if per not in tables:
+            raise ValueError(f"per must be one of {list(tables)}; got {per!r}")
+        parts = [(at, *tables[per](block, rows)) for block, at, rows in self.parts]
+        return labelled_table(self, [(at[runs], columns) for at, runs, columns in parts])
+
+    def to_csv(self, path: FilePath, per: str = "generation") -> None:
+        """Write `to_dataframe(per)`. Text that looks like a formula gets an apostrophe first."""
+        table = self.to_dataframe(per)
+        for name in table.select_dtypes(exclude=["number", "bool"]):
+            table[name] = table[name].map(_as_plain_text)
+        with replacing(path) as file:
+            table.rename(columns=_as_plain_text).to_csv(file, index=False, lineterminator="\r\n")
+
+
+def labelled_table(runs: Runs, parts: list[Rows], seeds: bool = True) -> "pd.DataFrame":
+    """One table from those of the blocks, whose rows belong to runs at given flat positions."""
+    import pandas as pd
+
+    def frame(columns: dict[str, Any]) -> pd.DataFrame:
+        # A stated dtype keeps the label None from turning into a missing string.
+        return pd.DataFrame({n: pd.Series(v, dtype=v.dtype) for n, v in columns.items()})
+
+    positions = np.concatenate([at for at, _ in parts])
+    order = np.argsort(positions, kind="stable")
+    labels = runs.labels_of(positions[order])
+    if not seeds:
+        del labels["seed"]
+    table = pd.concat([frame(columns) for _, columns in parts]).iloc[order].reset_index(drop=True)
+    table = table.rename(columns={n: unused(n, {*labels, *table}) for n in table if n in labels})
+    return pd.concat([frame(labels), table], axis=1) if labels else table
+
+
+def with_gaps(values: np.ndarray, present: np.ndarray) -> Any:
+    """A column with `values` where `present` is set. Whole numbers stay whole."""
+    import pandas as pd
+
+    if present.all():
+        return values
+    places = np.where(present, np.cumsum(present) - 1, -1)
+    column = pd.array(values) if values.dtype.kind in "iub" else values
+    return pd.api.extensions.take(column, places, allow_fill=True)
+
+
+def _run_rows(block: Block, rows: np.ndarray) -> Rows:
+    columns: dict[str, Any] = {}
+    for name, column in sorted(block.columns.items(), key=lambda item: item[0] == "best_genome"):
+        if name not in (*PRIVATE, *OF_MEMBERS):
+            values = column.take(rows)
+            if name.startswith("best_") or getattr(values, "ndim", None) == 1:
+                columns |= _scalar_columns(block, name, values, 1)
+    return np.arange(len(rows)), columns
+
+
+def _generation_rows(block: Block, rows: np.ndarray) -> Rows:
+    history = {n: one.subset(rows) for n, one in block.history.items() if n not in OF_MEMBERS}
+    runs, generations, noted = _timeline(history)
+    columns = {"generation": generations}
+    for name, series in history.items():
+        for title, values in _scalar_columns(block, name, series.entries.values, 1):
+            columns[unused(title, columns)] = with_gaps(values[: noted[name].sum()], noted[name])
+    return runs, columns
+
+
+def _member_rows(block: Block, rows: np.ndarray) -> Rows:
+    history = {n: block.history[n].subset(rows) for n in OF_MEMBERS if n in block.history}
+    if history:
+        runs, generations, noted = _timeline(history)
+    else:
+        last = block.columns["generations"].take(rows)
+        runs = np.flatnonzero(last >= 0)
+        generations, final = last[runs], rows[runs] if len(runs) else rows[:1]
+        names = [name for name in OF_MEMBERS if name in block.columns]
+        history = {n: Series(Column(block.columns[n].take(final)), runs, 1) for n in names}
+        noted = dict.fromkeys(names, np.ones(len(runs), bool))
+    size = block.columns["fitness"].take(rows[:1]).shape[1]
+    columns = {
+        "generation": np.repeat(generations, size),
+        "member": np.tile(np.arange(size), len(runs)),
+    }
+    for name in sorted(history, key=lambda name: name == "population"):
+        present = np.repeat(noted[name], size)
+        title = "genome" if name == "population" else name
+        for label, values in _scalar_columns(block, title, history[name].entries.values, 2):
+            columns[label] = with_gaps(values[: present.sum()], present)
+    return np.repeat(runs, size), columns
+
+
+def _timeline(history: dict[str, Series]) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+    """Each run and generation that any recorder noted, and which of them each one noted."""
+    moments = {
+        one.every: np.repeat(np.arange(len(one.counts)) << 32, one.counts)
+        + ordinals(one.counts) * one.every
+        for one in {one.every: one for one in history.values()}.values()
+    }
+    every = moments[1] if 1 in moments else np.unique(np.concatenate(list(moments.values())))
+    runs, generations = np.divmod(every, 2**32)
+    return runs, generations, {name: generations % one.every == 0 for name, one in history.items()}
+
+
+def _scalar_columns(
+    block: Block, name: str, tree: Any, leading: int
+) -> Iterator[tuple[str, np.ndarray]]:
+    """A column for each number of a row, such as `best.cost` or `genome.weights.3`."""
+    objectives = block.notes["objectives"] if name in OF_OBJECTIVES else []
+    for title, array in named_arrays(name, tree):
+        by_objective = array.shape[leading:] == (len(objectives),)
+        for place in np.ndindex(array.shape[leading:]):
+            steps = [objectives[place[0]]] if by_objective else map(str, place)
+            yield ".".join([title, *steps]), array[(..., *place)].ravel()
+
+
+def _as_plain_text(value: Any) -> Any:
+    if isinstance(value, numbers.Real):
+        return value
+    text = str(value)
+    risky = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(_FORMULA_SIGNS)
+    return f"'{text}" if risky else text

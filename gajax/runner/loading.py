@@ -1,1 +1,22 @@
-"""To be written."""
+"""`gx.load`."""
+
+from gajax.results import Result
+from gajax.results.archive import FilePath
+from gajax.runner.replay import replay
+
+__all__ = ["load"]
+
+
+def load(path: FilePath) -> Result:
+    """The result that `Result.save` wrote. Loading never runs code.
+
+    A cut-off file, a foreign file and a newer format each raise `ValueError`.
+
+    >>> import pathlib, tempfile
+    >>> runs = gx.run(gx.problems.onemax(20), seeds=4, generations=100, target=20)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     runs.save(pathlib.Path(folder, "runs.npz"))
+    ...     gx.load(pathlib.Path(folder, "runs.npz")).best_fitness.tolist()
+    [20, 20, 20, 20]
+    """
+    return Result.from_file(path, replay)

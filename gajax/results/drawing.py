@@ -1,0 +1,123 @@
+"""The strokes of the plots. Only this module knows matplotlib."""
+
+import textwrap
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gajax.results.naming import number_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BACKGROUND = {"color": "0.8", "linewidth": 0.7, "zorder": 0.5}
+"""The style of a curve that is not named."""
+
+_MOST_TICKS = 12
+_MOST_WRITTEN_COLUMNS, _MOST_WRITTEN_ROWS = 8, 16
+
+
+def axes_or_new(ax: "Axes | None") -> "Axes":
+    """`ax`, or the axes of a new figure."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    return pyplot.subplots(figsize=(7.5, 4.5), layout="constrained")[1]
+
+
+def literal(text: Any) -> str:
+    """Text that matplotlib shows as it is: not as mathematics, and not hidden from a legend."""
+    text = str(text).replace("$", r"\$")
+    return f" {text}" if text.startswith("_") else text
+
+
+def label(ax: "Axes", x: str, y: str, remarks: list[str]) -> "Axes":
+    """Name the axes, and write any remarks above them."""
+    ax.set(xlabel=literal(x), ylabel=literal(y))
+    if remarks:
+        ax.set_title("\n".join(remarks), loc="left", fontsize="small", color="firebrick")
+    return ax
+
+
+def legend(ax: "Axes", title: str) -> None:
+    """A legend beside the axes, where it hides no curve. The background comes last."""
+    entries = zip(*ax.get_legend_handles_labels(), strict=True)
+    handles, labels = zip(*sorted(entries, key=lambda entry: -entry[0].zorder), strict=True)
+    options: Any = {"fontsize": "small", "title_fontsize": "small", "frameon": False}
+    title = literal(textwrap.fill(title, 20, break_long_words=False))
+    ax.legend(handles, labels, title=title, loc="upper left", bbox_to_anchor=(1, 1), **options)
+
+
+def curve(ax: "Axes", x: np.ndarray, y: np.ndarray, band: Any, style: dict[str, Any]) -> None:
+    """A line, within a band unless it is in the background. Infinite values leave gaps."""
+    (line,) = ax.plot(x, _finite(y), marker="o" if np.isfinite(y).sum() == 1 else "", **style)
+    if band is not None and "color" not in style:
+        ax.fill_between(x, *map(_finite, band), color=line.get_color(), alpha=0.2, linewidth=0)
+
+
+def whole_ticks(axis: Any) -> None:
+    """No ticks between two generations."""
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def log_if_wide(set_scale: Callable[[Any], None], values: np.ndarray) -> None:
+    """Use a logarithmic scale for positive values that span more than a factor of 20."""
+    if values.min() > 0 and values.max() > 20 * values.min():
+        set_scale("log")
+
+
+def cells(
+    ax: "Axes", across: Sequence[Any], up: Sequence[Any], values: np.ndarray, rises: bool
+) -> Any:
+    """A grid of coloured cells, each with its number if there is room."""
+    picture = ax.imshow(
+        _finite(values), origin="lower", aspect="auto", interpolation="nearest", **_colours(rises)
+    )
+    _name_ticks(ax, across, "x")
+    _name_ticks(ax, up, "y")
+    if len(across) <= _MOST_WRITTEN_COLUMNS and len(up) <= _MOST_WRITTEN_ROWS:
+        for (row, column), value in np.ndenumerate(values):
+            dark = np.isfinite(value) and np.mean(picture.cmap(picture.norm(value))[:3]) < 0.45
+            text = "none" if np.isnan(value) else number_text(value, 4)
+            colour = "white" if dark else "black"
+            ax.text(column, row, text, ha="center", va="center", fontsize="small", color=colour)
+    return picture
+
+
+def dots(ax: "Axes", x: np.ndarray, y: np.ndarray, values: np.ndarray, rises: bool) -> Any:
+    """A coloured dot for each point of a design."""
+    places = []
+    for labels, side, set_scale in ((x, "x", ax.set_xscale), (y, "y", ax.set_yscale)):
+        if labels.dtype.kind in "iuf":
+            log_if_wide(set_scale, labels)
+            places.append(labels)
+        else:
+            names, codes = np.unique(labels.astype(str), return_inverse=True)
+            _name_ticks(ax, names.tolist(), side)
+            places.append(codes)
+    style = {"s": 70, "edgecolors": "0.3", "linewidths": 0.5, "plotnonfinite": True}
+    return ax.scatter(*places, c=_finite(values), **style, **_colours(rises))
+
+
+def _name_ticks(ax: "Axes", labels: Sequence[Any], side: str) -> None:
+    places = range(0, len(labels), -(-len(labels) // _MOST_TICKS))
+    texts = [f"{labels[at]:.4g}" if type(labels[at]) is float else labels[at] for at in places]
+    texts = texts if len(set(texts)) == len(texts) else [labels[at] for at in places]
+    texts = [literal(textwrap.fill(str(text), 28)) for text in texts]
+    crowded = side == "x" and len(texts) * max(map(len, texts)) > 48
+    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    getattr(ax, f"set_{side}ticks")(places, texts, **slant)
+
+
+def _colours(rises: bool) -> dict[str, Any]:
+    from matplotlib import colormaps
+
+    return {"cmap": colormaps["viridis" if rises else "viridis_r"].with_extremes(bad="0.85")}
+
+
+def _finite(values: np.ndarray) -> np.ndarray:
+    return np.where(np.isfinite(values), values, np.nan)

@@ -1,0 +1,59 @@
+"""Results with chosen values, which cost no compilation."""
+
+import numpy as np
+
+import gajax as gx
+from gajax.results.axes import Axis
+from gajax.results.blocks import Block, Column, Series
+
+
+def made(best_fitness, sweeps=None, *, maximize=True, name="made", history=None, **columns):
+    """A result of shape (*sweeps, seeds). By default, a run's history repeats its best fitness."""
+    best = np.asarray(best_fitness)
+    shape, count = best.shape, best.size
+    has_target = "reached_target" in columns
+    defaults = {
+        "best_fitness": best,
+        "valid": best == best,
+        "feasible": np.asarray(columns.get("best_violation", 0)) == 0,
+        "generations": 2,
+        "evaluations": 30,
+        "nan_evaluations": 0,
+        "reached_target": False,
+        "stop_reason": "generations",
+        "template": 0,
+    }
+    flat = {name: np.broadcast_to(v, shape).ravel() for name, v in (defaults | columns).items()}
+    counts = flat["generations"] + 1
+    history = {"best": np.repeat(best, counts)} | (history or {})
+    notes = {"problem": name, "objectives": [], "maximizes": [maximize], "has_target": has_target}
+    block = Block(
+        {name: Column(values) for name, values in flat.items()},
+        {name: Series(Column(values), counts, 1) for name, values in history.items()},
+        lambda: [{}],
+        notes,
+    )
+    axes = [Axis(name, labels, {name: labels}) for name, labels in (sweeps or {}).items()]
+    return gx.Result(
+        blocks=(block,),
+        axes=(*axes, Axis("seed", np.arange(shape[-1]))),
+        block_of=np.zeros(shape, int),
+        row_of=np.arange(count).reshape(shape),
+        picked=tuple(map(np.arange, shape)),
+        provenance={},
+        rerun=None,
+    )
+
+
+def half_begun():
+    """Seed 0 ran for two generations; seed 1 never began."""
+    return made(
+        [7, np.iinfo(np.int32).min],
+        valid=[True, False],
+        feasible=[True, False],
+        generations=[2, -1],
+        evaluations=[30, 0],
+        stop_reason="interrupted",
+        reached_target=False,
+        history={"mean": np.array([1.0, 2.0, 3.0])},
+    )
