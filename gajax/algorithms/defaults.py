@@ -4,29 +4,19 @@ from typing import Any
 
 from gajax.objective import Problem
 from gajax.operators import crossover, mutation, selection, survival
-from gajax.spaces import Choice, Integers, Permutation, Reals, Space
-from gajax.spaces.bits import PackedSpace
+from gajax.operators.crossover.defaults import default_crossover
+from gajax.operators.mutation.defaults import default_mutation
+from gajax.spaces import DictSpace
 
 
 def default_operators(problem: Problem, population_size: int) -> dict[str, Any]:
     """A selection, a crossover, a mutation and a survival that suit `problem`."""
+    space, several = problem.space, bool(problem.objective_names)
     elites = min(1, population_size - 1)
+    by_field = isinstance(space, DictSpace)
     return {
-        "selection": selection.Tournament(3),
-        "survival": survival.Plus() if problem.objective_names else survival.Generational(elites),
-        **_variation(problem.space),
+        "selection": selection.Tournament(2 if several else 3),
+        "survival": survival.Plus(unique=True) if several else survival.Generational(elites),
+        "crossover": crossover.Crossover.per_field()({}) if by_field else default_crossover(space),
+        "mutation": mutation.Mutation.per_field()({}) if by_field else default_mutation(space),
     }
-
-
-def _variation(space: Space) -> dict[str, Any]:
-    if isinstance(space, PackedSpace):
-        return {"crossover": crossover.Uniform(), "mutation": mutation.BitFlip()}
-    if isinstance(space, Reals):
-        return {"crossover": crossover.Uniform(), "mutation": mutation.Gaussian()}
-    if isinstance(space, Integers):
-        return {"crossover": crossover.Uniform(), "mutation": mutation.Creep()}
-    if isinstance(space, Choice):
-        return {"crossover": crossover.Uniform(), "mutation": mutation.UniformReset(different=True)}
-    if isinstance(space, Permutation):
-        return {"crossover": crossover.Order(), "mutation": mutation.Inversion(0.5)}
-    raise TypeError(f"{space} has no default operators; give the GA a crossover and a mutation")

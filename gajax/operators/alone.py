@@ -1,6 +1,6 @@
 """Run an operator on single genomes, outside a GA and perhaps with no space given."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
@@ -59,10 +59,13 @@ def on_genomes(
     """Store `genomes` as one batch, `act(operator, space, batch)` on it, and give genomes back."""
     if space is not None:
         space = as_space(space, "space")
-        batch = jax.tree.map(lambda *rows: jnp.stack(rows), *genomes)
+        stack = lambda _, *rows: jnp.array(rows)  # noqa: E731
+        batch = space.map_arrays(stack, *genomes)
         made = space.genes(act(operator.for_space(space), space, space.from_genes(batch)))
         return [jax.tree.map(lambda leaf, i=i: leaf[i], made) for i in range(len(genomes))]
 
+    if isinstance(genomes[0], Mapping):
+        raise TypeError("For a genome that is a dict, the operator needs its space: pass space=")
     arrays = jnp.stack([jnp.asarray(genome) for genome in genomes])
     shape = arrays.shape[1:]
     if operator.suits == (Permutation,):

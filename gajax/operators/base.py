@@ -1,10 +1,12 @@
 """What all operators share."""
 
 import sys
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from gajax.settings import Settings
-from gajax.spaces import Space
+from gajax.spaces import DictSpace, Space
+from gajax.spaces.dicts import each_field
 
 
 class Operator(Settings):
@@ -21,9 +23,21 @@ class Operator(Settings):
         role = cls.__name__.lower()
         if isinstance(value, type) and issubclass(value, cls):
             raise TypeError(f"{name} needs an instance: write {value.__name__}() with brackets")
+        if isinstance(value, Mapping | list | tuple) and (per_field := cls.per_field()):
+            return per_field(each_field(cls.accept_or_none)(value, name))
         if callable(value) and not isinstance(value, Settings | type):
             return cls.from_function(value, name)
         raise TypeError(f"{name} must be a {role} operator; got {value!r}")
+
+    @classmethod
+    def accept_or_none(cls, value: Any, name: str) -> Self | None:
+        """Like `accept`, but `None` passes too, and stands for no change."""
+        return None if value is None else cls.accept(value, name)
+
+    @classmethod
+    def per_field(cls) -> Any:
+        """The class that holds an operator for each field of a dict, if this role has one."""
+        return None
 
     @classmethod
     def from_function(cls, function: Any, name: str) -> Any:
@@ -34,6 +48,8 @@ class Operator(Settings):
         """This operator, ready for `space`. Refuses a space that it does not suit."""
         if isinstance(space, self.suits):
             return self
+        if isinstance(space, DictSpace) and (per_field := self.per_field()):
+            return per_field({}).replace_unchecked(by_field=self).for_space(space)
         role = next(kind for kind in type(self).__mro__ if Operator in kind.__bases__)
         package = sys.modules[role.__module__.rpartition(".")[0]]
         suitable = [

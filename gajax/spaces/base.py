@@ -9,6 +9,7 @@ A genome has up to four forms:
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -65,6 +66,10 @@ class Space(Settings):
             is_list = isinstance(genomes, list | tuple)
             return jax.tree.map(lambda *rows: jnp.stack(rows), *genomes) if is_list else genomes
         return self.admit(genomes)
+
+    def map_arrays(self, function: Callable[..., Any], *genomes: Any) -> Any:
+        """`function(space, *parts of genomes)` for each array of a genome, as a genome."""
+        return function(self, *genomes)
 
     def mend(self, genes: Any, parents: Stored) -> Stored:
         """Store what a user's function made from `parents`, brought back inside the space."""

@@ -12,7 +12,7 @@ from gajax import randomness
 from gajax.kernels import pack, unpack
 from gajax.settings import Sweep, fields
 from gajax.settings.placeholders import each
-from gajax.spaces.base import ArraySpace, Space, Stored
+from gajax.spaces.base import Space, Stored
 
 __all__ = ["DictSpace", "as_space"]
 
@@ -105,6 +105,9 @@ class DictSpace(Space):
                 raise
         return like(self.by_field, values)
 
+    def map_arrays(self, function: Callable[..., Any], *genomes: Any) -> Any:
+        return self.map(lambda field, *parts: field.map_arrays(function, *parts), *genomes)
+
     def keys_from(self, key: Array) -> Any:
         """A key for each field."""
         return like(self.by_field, list(randomness.split(key, len(self.by_field))))
@@ -133,7 +136,7 @@ class DictSpace(Space):
     def admit(self, genomes: Any) -> Any:
         """Takes a list of genomes, or one dict with a row a genome in each field."""
         if isinstance(genomes, Mapping):
-            admitted = self._admit_columns(genomes)
+            admitted = self.map_arrays(lambda field, rows: field.admit(rows), genomes)
         else:
             admitted = self.map(lambda field, *rows: field.admit(list(rows)), *genomes)
         counts = sorted({len(leaf) for leaf in jax.tree.leaves(admitted)})
@@ -152,14 +155,6 @@ class DictSpace(Space):
         totals = self.map(lambda field, *pair: field.distance(*pair) * field.length, first, second)
         return sum(jax.tree.leaves(totals)) / self.length
 
-    def _admit_columns(self, columns: Any) -> Any:
-        def admit(field: Space, column: Any) -> Any:
-            if isinstance(field, DictSpace):
-                return field._admit_columns(column)
-            return field.admit(column)
-
-        return self.map(admit, columns)
-
     def _check_fields(self, genome: Any) -> None:
         if isinstance(self.by_field, dict):
             if not isinstance(genome, Mapping) or genome.keys() != self.by_field.keys():
@@ -171,8 +166,3 @@ class DictSpace(Space):
 
     def __repr__(self) -> str:
         return repr(self.by_field)
-
-
-def array_spaces(space: Space) -> list[Any]:
-    """The spaces at the ends of all fields, in order; or `space` itself if it has no fields."""
-    return jax.tree.leaves(space, lambda node: isinstance(node, ArraySpace))

@@ -155,3 +155,10 @@ class Reals(BoundedSpace):
         inside = (flat >= low - np.abs(np.spacing(low))) & (flat <= high + np.abs(np.spacing(high)))
         self._refuse_where(~inside, flat, "a value within its bounds")
         return np.clip(flat, low, high).astype(self.dtype).reshape(np.shape(genomes))
+
+    def mend(self, genes: Any, parents: Array) -> Array:
+        mended = super().mend(genes, parents)
+        if not self.log:
+            return mended
+        # A trip through `exp` and `log` would move the genes that were left alone.
+        return jnp.where(self._flat(genes) == self._flat(self.genes(parents)), parents, mended)

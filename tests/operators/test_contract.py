@@ -1,5 +1,7 @@
 """What every operator owes, on every space that it suits. New operators join by themselves."""
 
+import functools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,6 +9,7 @@ import pytest
 
 import gajax as gx
 from gajax.operators.base import Operator
+from gajax.operators.compound import Listed
 from tests.support import assert_same, keys
 
 SPACES = {
@@ -16,9 +19,15 @@ SPACES = {
     "integers": gx.Integers([-(2**31), 0, 7], [2**31 - 1, 1, 7], (3, 3)),
     "choice": gx.Choice(["a", None, (1, 2)], 2),
     "square": gx.Permutation(9, shape=(3, 3), first=1),
+    "coded": gx.BinaryCoded(-1, 1, bits=5),
 }
+DICT = gx.spaces.as_space({"a": gx.Bits(2), "b": [gx.Reals(0, 1), gx.Permutation(3)]}, "space")
 SINGLE_GENES = {"bit": gx.Bits(1), "real": gx.Reals(0, 1), "item": gx.Permutation(1)}
-NEED_ARGUMENTS = {}
+NEED_ARGUMENTS = {
+    kind: functools.partial(kind, [{}, None])
+    for module in (gx.mutation, gx.crossover)
+    for kind in (module.InSequence, module.OneOf)
+}
 
 
 def operators(module, role):
@@ -32,6 +41,8 @@ def name_of(value):
 
 
 def suited(operator):
+    if isinstance(operator, Listed):
+        return [DICT]
     spaces = [space for space in SPACES.values() if isinstance(space, operator.suits)]
     assert spaces, f"no space here suits {operator}"
     return spaces + [s for s in SINGLE_GENES.values() if isinstance(s, operator.suits)][:1]
@@ -60,7 +71,7 @@ def assert_inside(space, genomes):
     space.admit(space.present(genomes))
 
 
-@pytest.mark.parametrize("space", [*SPACES.values(), *SINGLE_GENES.values()], ids=repr)
+@pytest.mark.parametrize("space", [*SPACES.values(), *SINGLE_GENES.values(), DICT], ids=repr)
 def test_a_space_samples_valid_genomes_and_stores_them_without_loss(space):
     def sample(space, key):
         stored = space.sample(key, 5)

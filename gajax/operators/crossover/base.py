@@ -10,7 +10,9 @@ from gajax import randomness
 from gajax.kernels import choose, join, materialize, row_count, take
 from gajax.operators.alone import on_genomes
 from gajax.operators.base import Operator
+from gajax.operators.trial import mended, try_out
 from gajax.settings import Function, fields
+from gajax.spaces import Space
 from gajax.spaces.base import Stored
 
 
@@ -27,7 +29,7 @@ class Crossover(Operator):
 
     def __call__(self, key: Array, a: Any, b: Any, space: Any = None) -> tuple[Any, Any]:
         """The two children of genomes `a` and `b`."""
-        if type(self).apply is Crossover.apply and type(self).cross is Crossover.cross:
+        if self._is_users:
             raise NotImplementedError(f"{type(self).__name__} must define __call__(key, a, b)")
 
         def act(operator: Crossover, space: Any, pair: Stored) -> Stored:
@@ -42,13 +44,17 @@ class Crossover(Operator):
 
     def apply(self, plan: Any, space: Any, genomes: Stored, mates: Stored) -> Stored:
         """A child for each row of `genomes`, `mates` and `plan`."""
+        return mended(self, space, self.users_genes(plan, space, genomes, mates), genomes)
+
+    def users_genes(self, plan: Any, space: Any, genomes: Stored, mates: Stored) -> Any:
+        """The children that a user's `__call__` makes, before they are mended."""
         pairs = row_count(genomes) // 2
         a, b = (jax.tree.map(lambda leaf: leaf[:pairs], space.genes(g)) for g in (genomes, mates))
         keys = jax.random.wrap_key_data(plan[:pairs], impl="threefry2x32")
         children = jax.vmap(self)(keys, a, b)
         if not isinstance(children, tuple | list) or len(children) != 2:
             raise TypeError(f"The crossover {self} must return two children, as (c, d)")
-        return space.mend(join(*children), genomes)
+        return join(*children)
 
     def cross(self, key: Array, space: Any, genomes: Stored, mates: Stored) -> Stored:
         """Children for a batch in which row `i` and row `i + pairs` are each other's mates."""
@@ -63,6 +69,21 @@ class Crossover(Operator):
         crossed, plan = materialize((join(crossed, crossed), plan))
         return choose(crossed, self.apply(plan, space, genomes, mates), genomes)
 
+    @property
+    def _is_users(self) -> bool:
+        return type(self).apply is Crossover.apply and type(self).cross is Crossover.cross
+
+    def for_space(self, space: Space) -> Any:
+        if self._is_users and isinstance(space, self.suits):
+            try_out(self, space, parents=2)
+        return super().for_space(space)
+
+    @classmethod
+    def per_field(cls) -> Any:
+        from gajax.operators.crossover.per_field import PerField  # It is a crossover itself.
+
+        return PerField
+
     @classmethod
     def from_function(cls, function: Any, name: str) -> "Crossover":
         return PlainCrossover(function=function, probability=1)
@@ -75,3 +96,6 @@ class PlainCrossover(Crossover):
 
     def __call__(self, key: Array, a: Any, b: Any, space: Any = None) -> tuple[Any, Any]:
         return self.function(key, a, b)
+
+    def __repr__(self) -> str:
+        return repr(self.function)

@@ -9,7 +9,9 @@ from gajax import randomness
 from gajax.kernels import row_count
 from gajax.operators.alone import on_genomes
 from gajax.operators.base import Operator
+from gajax.operators.trial import mended, try_out
 from gajax.settings import Function, fields
+from gajax.spaces import Space
 from gajax.spaces.base import Stored
 
 
@@ -30,11 +32,13 @@ class Mutation(Operator):
 
     def __call__(self, key: Array, genome: Any, space: Any = None) -> Any:
         """One mutated genome. With a `space`, it stays within that space's bounds."""
-        if type(self).apply is Mutation.apply and type(self).mutate is Mutation.mutate:
+        if self._is_users:
             raise NotImplementedError(f"{type(self).__name__} must define __call__(key, genome)")
-        return on_genomes(self, lambda op, space, one: op.mutate(key, space, one), [genome], space)[
-            0
-        ]
+
+        def act(operator: Mutation, space: Any, one: Stored) -> Stored:
+            return operator.mutate(key, space, one)
+
+        return on_genomes(self, act, [genome], space)[0]
 
     def draw(self, key: Array, space: Any, count: int) -> Any:
         """The plan for `count` genomes."""
@@ -42,11 +46,30 @@ class Mutation(Operator):
 
     def apply(self, plan: Any, space: Any, genomes: Stored) -> Stored:
         """The genomes after `plan`."""
-        return space.mend(jax.vmap(self)(plan, space.genes(genomes)), genomes)
+        return mended(self, space, self.users_genes(plan, space, genomes), genomes)
+
+    def users_genes(self, plan: Any, space: Any, genomes: Stored) -> Any:
+        """What a user's `__call__` makes of the genomes, before it is mended."""
+        return jax.vmap(self)(plan, space.genes(genomes))
 
     def mutate(self, key: Array, space: Any, genomes: Stored) -> Stored:
         """Mutate a stored batch."""
         return self.apply(self.draw(key, space, row_count(genomes)), space, genomes)
+
+    @property
+    def _is_users(self) -> bool:
+        return type(self).apply is Mutation.apply and type(self).mutate is Mutation.mutate
+
+    def for_space(self, space: Space) -> Any:
+        if self._is_users and isinstance(space, self.suits):
+            try_out(self, space, parents=1)
+        return super().for_space(space)
+
+    @classmethod
+    def per_field(cls) -> Any:
+        from gajax.operators.mutation.per_field import PerField  # It is a mutation itself.
+
+        return PerField
 
     @classmethod
     def from_function(cls, function: Any, name: str) -> "Mutation":
@@ -60,6 +83,9 @@ class PlainMutation(Mutation):
 
     def __call__(self, key: Array, genome: Any, space: Any = None) -> Any:
         return self.function(key, genome)
+
+    def __repr__(self) -> str:
+        return repr(self.function)
 
 
 def per_gene(rate: Any, space: Any) -> Any:

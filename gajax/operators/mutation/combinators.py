@@ -1,1 +1,48 @@
-"""To be written."""
+"""Mutations made of other mutations."""
+
+from typing import Any
+
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import materialize, row_count
+from gajax.operators import compound
+from gajax.operators.mutation.base import Mutation
+from gajax.spaces.base import Stored
+
+__all__ = ["InSequence", "OneOf"]
+
+
+class InSequence(compound.Listed, Mutation):
+    """Applies each of `operators` in turn.
+
+    >>> twice = gx.mutation.InSequence([gx.mutation.BitFlip(1), gx.mutation.BitFlip(1)])
+    >>> twice(jax.random.key(0), jnp.array([True, False])).tolist()
+    [True, False]
+    """
+
+    operators: Any = compound.operators_of(Mutation)
+
+    def mutate(self, key: Array, space: Any, genomes: Stored) -> Stored:
+        for _, operator, own_key in self.with_keys(key):
+            genomes = materialize(operator.mutate(own_key, space, genomes))
+        return genomes
+
+
+class OneOf(compound.Weighted, Mutation):
+    """Gives each genome one of `operators`, picked in proportion to `weights` or else uniformly.
+
+    `None` in the list leaves the genome as it is. Each weight takes a sweep or a schedule.
+
+    >>> seldom = gx.mutation.OneOf([None, gx.mutation.Swap()], weights=[1, 0])
+    >>> seldom(jax.random.key(0), jnp.arange(3)).tolist()
+    [0, 1, 2]
+    """
+
+    operators: Any = compound.operators_of(Mutation)
+    weights: Any = compound.weights()
+
+    def mutate(self, key: Array, space: Any, genomes: Stored) -> Stored:
+        which, how = randomness.split(key)
+        picks = self.pick(which, row_count(genomes))
+        return self.picked(how, picks, genomes, lambda one, key: one.mutate(key, space, genomes))

@@ -1,0 +1,150 @@
+"""What mutations and crossovers that are made of others have in common."""
+
+from typing import Any, ClassVar, Self
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax import randomness
+from gajax.kernels import choose
+from gajax.operators.base import Operator
+from gajax.settings import AUTO, Settings, fields
+from gajax.spaces import DictSpace, Space
+from gajax.spaces.base import Stored
+from gajax.spaces.dicts import each_field, like, names_in
+
+_MOST_OPERATORS = 255  # Their weights, of 24 bits each, must add up in one word.
+
+
+def operators_of(role: type[Operator]) -> Any:
+    """The field that lists a combinator's operators."""
+    return fields.field(fields.each_of(role.accept_or_none))
+
+
+def weights() -> Any:
+    """The field that weighs a combinator's operators."""
+    weight = fields.rule_of(fields.number(low=0)).accept
+    return fields.field(fields.each_of(weight), default=None)
+
+
+class Listed(Settings):
+    """An operator made of a list of `operators`, in which `None` makes no change."""
+
+    operators: Any
+
+    def check(self) -> None:
+        if not 1 <= len(self.operators) <= _MOST_OPERATORS:
+            raise ValueError(
+                f"{type(self).__name__} takes 1 to {_MOST_OPERATORS} operators; "
+                f"got {len(self.operators)}"
+            )
+
+    def for_space(self, space: Space) -> Self:
+        """This operator with its parts ready for `space`."""
+        ready = tuple(operator and operator.for_space(space) for operator in self.operators)
+        return self.replace_unchecked(operators=ready)
+
+    def with_keys(self, key: Array) -> list[tuple[int, Any, Array]]:
+        """The operators other than `None`, each with its place and a key of its own."""
+        keys = randomness.split(key, len(self.operators))
+        return [(i, one, keys[i]) for i, one in enumerate(self.operators) if one is not None]
+
+
+class Weighted(Listed):
+    """A list of operators of which one is picked, by `weights` or else uniformly."""
+
+    weights: Any
+
+    def check(self) -> None:
+        super().check()
+        if self.weights is None:
+            return
+        all_zero = all(isinstance(weight, np.float32) and weight == 0 for weight in self.weights)
+        if all_zero or len(self.weights) != len(self.operators):
+            raise ValueError(
+                f"OneOf needs a weight for each of its {len(self.operators)} operators, "
+                f"not all 0; got [{', '.join(map(str, self.weights))}]"
+            )
+
+    def pick(self, key: Array, count: int) -> Array:
+        """The places of `count` operators, decided in integer arithmetic."""
+        if self.weights is None:
+            return randomness.below(key, len(self.operators), (count,))
+        bits = lax.bitcast_convert_type(jnp.abs(jnp.array(self.weights, jnp.float32)), jnp.uint32)
+        exponents, mantissas = bits >> 23, bits & 2**23 - 1 | 2**23
+        tickets = jnp.where(exponents > 0, mantissas >> exponents.max() - exponents, 0)
+        ends = jnp.cumsum(tickets, dtype=jnp.uint32)
+        drawn = randomness.below(key, ends[-1], (count, 1), jnp.uint32)
+        return (drawn >= ends[None]).sum(1, dtype=jnp.int32)
+
+    def picked(self, key: Array, picks: Array, genomes: Stored, act: Any) -> Stored:
+        """For each row of `genomes`, that row of `act(picked operator, key)`."""
+        made = genomes
+        for place, operator, own_key in self.with_keys(key):
+            made = choose(picks == place, act(operator, own_key), made)
+        return made
+
+
+def by_field_of(role: type[Operator]) -> Any:
+    """The field of a `FieldWise` operator."""
+    return fields.field(each_field(role.accept_or_none))
+
+
+class FieldWise(Settings):
+    """An operator for a dict of spaces: an operator for each field, or one for all of them."""
+
+    by_field: Any
+    role: ClassVar[type[Operator]]
+
+    @staticmethod
+    def default(space: Space) -> Operator:
+        """The operator for a field that was left out."""
+        raise NotImplementedError
+
+    def completed(self, space: Any) -> Self:
+        """This operator with defaults for the fields that were left out, at any depth."""
+        if isinstance(self.by_field, Operator):
+            return self
+        self._check_fields(space)
+
+        def complete(name: Any) -> Any:
+            field = space.by_field[name]
+            operator = self.by_field[name] if name in names_in(self.by_field) else AUTO
+            if operator is AUTO:
+                operator = type(self)({}) if isinstance(field, DictSpace) else self.default(field)
+            return operator.completed(field) if isinstance(operator, FieldWise) else operator
+
+        return self.replace_unchecked(by_field=like(space.by_field, [*map(complete, space.names)]))
+
+    def for_space(self, space: Any) -> Self:
+        """This operator with its parts ready for their fields."""
+        if isinstance(self.by_field, Operator):
+            space.map_arrays(self.by_field.for_space)
+            return self
+        operators = self.completed(space).by_field
+        ready = space.map(lambda field, one: one and one.for_space(field), operators)
+        return self.replace_unchecked(by_field=ready)
+
+    def each(self, act: Any, key: Array, space: DictSpace, *stored: Stored) -> Stored:
+        """`act(operator, key, field's space, *field's parts of stored)` for each field."""
+        shared = isinstance(self.by_field, Operator)
+        operators = like(space.by_field, [self.by_field] * len(space.names)) if shared else None
+
+        def on_field(field: Space, operator: Any, key: Array, *parts: Stored) -> Stored:
+            if shared and isinstance(field, DictSpace):
+                return self.each(act, key, field, *parts)
+            return parts[0] if operator is None else act(operator, key, field, *parts)
+
+        return space.map(on_field, operators or self.by_field, space.keys_from(key), *stored)
+
+    def _check_fields(self, space: Space) -> None:
+        role, given = self.role.__name__.lower(), names_in(self.by_field)
+        if not isinstance(space, DictSpace):
+            raise ValueError(
+                f"A {role} for each field needs a dict of spaces, not {space}. To combine "
+                f"operators, use gx.{role}.InSequence or gx.{role}.OneOf."
+            )
+        is_list = not isinstance(self.by_field, dict)
+        if set(given) - set(space.names) or (is_list and given != space.names):
+            raise ValueError(f"The {role} names the fields {given}; the space has {space.names}")

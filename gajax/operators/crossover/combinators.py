@@ -1,0 +1,70 @@
+"""Crossovers made of other crossovers."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from gajax import randomness
+from gajax.kernels import choose, join, materialize, row_count
+from gajax.operators import compound
+from gajax.operators.crossover.base import Crossover
+from gajax.settings import fields
+from gajax.spaces.base import Stored
+
+__all__ = ["InSequence", "OneOf"]
+
+
+class CompoundCrossover(Crossover):
+    """Hands a pair to its parts with `probability`. Each part then has a probability of its own."""
+
+    probability: float = fields.probability(1.0, kw_only=True)
+
+    def combine(self, key: Array, space: Any, genomes: Stored, mates: Stored) -> Stored:
+        """The children that the parts make of every pair."""
+        raise NotImplementedError
+
+    def cross(self, key: Array, space: Any, genomes: Stored, mates: Stored) -> Stored:
+        whether, how = randomness.split(key)
+        crossed = randomness.bernoulli(whether, self.probability, (row_count(genomes) // 2,))
+        return choose(join(crossed, crossed), self.combine(how, space, genomes, mates), genomes)
+
+
+class InSequence(compound.Listed, CompoundCrossover):
+    """Crosses a pair with each of `operators` in turn: one's children are the next one's parents.
+
+    >>> cut = gx.crossover.OnePoint(probability=1)
+    >>> twice = gx.crossover.InSequence([cut, cut])
+    >>> twice(jax.random.key(0), jnp.array([1, 2]), jnp.array([8, 9]))[0].tolist()
+    [1, 2]
+    """
+
+    operators: Any = compound.operators_of(Crossover)
+
+    def combine(self, key: Array, space: Any, genomes: Stored, mates: Stored) -> Stored:
+        for _, operator, own_key in self.with_keys(key):
+            genomes = materialize(operator.cross(own_key, space, genomes, mates))
+            mates = jax.tree.map(lambda leaf: jnp.roll(leaf, len(leaf) // 2, 0), genomes)
+        return genomes
+
+
+class OneOf(compound.Weighted, CompoundCrossover):
+    """Gives each pair one of `operators`, picked in proportion to `weights` or else uniformly.
+
+    `None` in the list copies the pair. Each weight takes a sweep or a schedule.
+
+    >>> either = gx.crossover.OneOf([gx.crossover.OnePoint(1), gx.crossover.Uniform()], [1, 0])
+    >>> either(jax.random.key(0), jnp.array([1, 2]), jnp.array([8, 9]))[0].tolist()
+    [1, 9]
+    """
+
+    operators: Any = compound.operators_of(Crossover)
+    weights: Any = compound.weights()
+
+    def combine(self, key: Array, space: Any, genomes: Stored, mates: Stored) -> Stored:
+        which, how = randomness.split(key)
+        picks = self.pick(which, row_count(genomes) // 2)
+        return self.picked(
+            how, join(picks, picks), genomes, lambda one, key: one.cross(key, space, genomes, mates)
+        )

@@ -1,0 +1,33 @@
+"""Mutation of a dict of spaces, field by field."""
+
+from typing import Any, Self
+
+import numpy as np
+from jax import Array
+
+from gajax.operators import compound
+from gajax.operators.mutation.base import Mutation
+from gajax.operators.mutation.defaults import default_mutation
+from gajax.settings.base import walk
+from gajax.settings.paths import substitute
+from gajax.spaces.base import Stored
+
+
+class PerField(compound.FieldWise, Mutation):
+    """What a dict of mutations becomes. A rate that is left out is 1 over the whole dict's genes."""
+
+    by_field: Any = compound.by_field_of(Mutation)
+    role = Mutation
+    default = staticmethod(default_mutation)
+
+    def for_space(self, space: Any) -> Self:
+        whole = self.completed(space)
+        rates = {
+            (*path, "rate"): np.float32(1 / space.length)
+            for path, part in walk(whole)
+            if isinstance(part, Mutation) and getattr(part, "rate", 0) is None
+        }
+        return compound.FieldWise.for_space(substitute(whole, rates, checked=False), space)
+
+    def mutate(self, key: Array, space: Any, genomes: Stored) -> Stored:
+        return self.each(lambda operator, *given: operator.mutate(*given), key, space, genomes)
