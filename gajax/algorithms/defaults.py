@@ -6,17 +6,28 @@ from gajax.objective import Problem
 from gajax.operators import crossover, mutation, selection, survival
 from gajax.operators.crossover.defaults import default_crossover
 from gajax.operators.mutation.defaults import default_mutation
-from gajax.spaces import DictSpace
+from gajax.spaces import Reals, Space
 
 
 def default_operators(problem: Problem, population_size: int) -> dict[str, Any]:
     """A selection, a crossover, a mutation and a survival that suit `problem`."""
     space, several = problem.space, bool(problem.objective_names)
+    crossovers = space.map_arrays(_crossover_for_fronts if several else default_crossover)
+    mutations = space.map_arrays(_mutation_for_fronts if several else default_mutation)
     elites = min(1, population_size - 1)
-    by_field = isinstance(space, DictSpace)
     return {
-        "selection": selection.Tournament(2 if several else 3),
+        "selection": selection.Tournament(4 if several else 3),
+        "crossover": crossover.Crossover.accept(crossovers, "crossover"),
+        "mutation": mutation.Mutation.accept(mutations, "mutation"),
         "survival": survival.Plus(unique=True) if several else survival.Generational(elites),
-        "crossover": crossover.Crossover.per_field()({}) if by_field else default_crossover(space),
-        "mutation": mutation.Mutation.per_field()({}) if by_field else default_mutation(space),
     }
+
+
+def _crossover_for_fronts(space: Space) -> crossover.Crossover:
+    if isinstance(space, Reals):
+        return crossover.SimulatedBinary(eta=30, probability=1)
+    return default_crossover(space)
+
+
+def _mutation_for_fronts(space: Space) -> mutation.Mutation:
+    return mutation.Polynomial(eta=20) if isinstance(space, Reals) else default_mutation(space)

@@ -45,7 +45,9 @@ def try_out(operator: Any, space: Space, parents: int) -> None:
     if any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(genes)):
         return
     try:
-        space.map_arrays(lambda field, rows: isinstance(field, Permutation) and field.admit(rows), genes)
+        space.map_arrays(
+            lambda field, rows: isinstance(field, Permutation) and field.admit(rows), genes
+        )
     except ValueError as error:
         raise ValueError(
             f"The operator {operator} must return permutations, but did not when it was tried "

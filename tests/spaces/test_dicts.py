@@ -110,7 +110,10 @@ def test_functions_for_the_whole_dict_are_mended_field_by_field():
     key, pair = jax.random.key(0), PLAIN.batch_of([ZEROS, ONES])
     pair, mates = PLAIN.encode(pair), PLAIN.encode(PLAIN.batch_of([ONES, ZEROS]))
     assert flat(ga.mutation.mutate(key, PLAIN, pair)).tolist() == [[1, 0, 0, 0], [1, 1, 1, 1]]
-    assert flat(ga.crossover.cross(key, PLAIN, pair, mates)).tolist() == [[0, 1, 1, 1], [1, 0, 0, 0]]
+    assert flat(ga.crossover.cross(key, PLAIN, pair, mates)).tolist() == [
+        [0, 1, 1, 1],
+        [1, 0, 0, 0],
+    ]
 
 
 def test_a_cut_falls_anywhere_in_the_dict_between_fields_too():

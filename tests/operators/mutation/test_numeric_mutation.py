@@ -16,7 +16,7 @@ LOWEST, HIGHEST = -(2**31), 2**31 - 1
 
 @jax.jit
 def _mutate(operator, space, genomes):
-    return operator.mutate(jax.random.key(3), space, genomes)
+    return operator.mutate(jax.random.key(0), space, genomes)
 
 
 def mutated(operator, space, genome, count=20_000):
