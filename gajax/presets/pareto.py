@@ -12,13 +12,13 @@ def nsga2(population_size: int = 100, **settings: Any) -> GA:
     """NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), with no genome kept twice.
 
     Parents and children are ranked together, by front and then by crowding distance, and the
-    better half lives on. Crossover and mutation are the space's defaults for several objectives.
-    `settings` are those of `GA`.
+    better half lives on. Tournaments are of 4, which converges sooner than the paper's 2.
+    Crossover and mutation are the space's defaults. `settings` are those of `GA`.
 
     >>> gx.presets.nsga2(40)
-    GA(population_size=40, selection=Tournament(size=2), survival=Plus(unique=True))
+    GA(population_size=40, selection=Tournament(size=4), survival=Plus(unique=True))
     """
-    own = {"selection": selection.Tournament(2), "survival": survival.Plus(unique=True)}
+    own = {"selection": selection.Tournament(4), "survival": survival.Plus(unique=True)}
     return GA(population_size, **own | settings)
 
 

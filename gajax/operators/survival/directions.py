@@ -33,6 +33,8 @@ class ReferenceDirections(Contest):
 
     Parents and children live on front by front. Each belongs to the nearest of some `directions`
     from the ideal point, and the last front gives its places to the emptiest directions.
+    Selection then prefers those that were given their place sooner.
+
     `directions` has a column for each objective, those to minimise first; by default it is the
     finest even lattice with no more rows than the population. `children` and `unique` are as
     for `Plus`.
@@ -60,7 +62,6 @@ class ReferenceDirections(Contest):
         values, tiers = problem.pareto_terms(pool.evaluation)
         count, objectives = values.shape
         front = pareto.fronts(values, tiers)[0]
-        scores = count - front
         front += count * (1 - self._is_original(pool))
         last = take(front, order.best_first((-front,))[size - 1])
         rows = even_directions(objectives, size) if self.directions is None else self.directions
@@ -73,7 +74,8 @@ class ReferenceDirections(Contest):
         within, across = randomness.words(key, (2, count))
         is_closest = (_turns(niche, (-front, -distance)) == 0).astype(jnp.int32)
         turn = _turns(niche, (-front, is_closest, within))
-        return take(pool._replace(scores=scores), order.best_first((-front, -turn, across))[:size])
+        scored = pool._replace(scores=order.ranks((-front, -turn)))
+        return take(scored, order.best_first((scored.scores, across))[:size])
 
 
 def even_directions(objectives: int, most: int) -> np.ndarray:
