@@ -1,6 +1,9 @@
 """The travelling salesman."""
 
-from typing import Any
+import os
+import textwrap
+from pathlib import Path
+from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
@@ -9,15 +12,79 @@ from jax import Array
 
 from gajax.kernels import materialize, take
 from gajax.objective import Problem
+from gajax.problems.distances import METRICS, distance_matrix
+from gajax.settings import fields
 from gajax.spaces import Permutation
 
-__all__ = ["tsp"]
+__all__ = ["TravellingSalesman", "tsp", "tsp_from_coordinates"]
+
+MOST_CITIES = 20_000
+"""The limit on the cities of a file or of coordinates: their matrix then takes 1.6 GB."""
+
+_ROWS_AT_ONCE = 256
 
 
-def tsp(distances: Any) -> Problem:
+class TravellingSalesman(Problem):
+    """The problem that `tsp` makes. `data` is its matrix, and a genome lists cities from 0.
+
+    >>> print(gx.problems.tsp([[0, 1, 9], [9, 0, 2], [3, 9, 0]]).render([2, 0, 1]))
+    3 1 2
+    """
+
+    family: ClassVar[str] = "tsp"
+
+    symmetric: bool = fields.flag(kw_only=True)
+    """Whether each way is as long as the way back. It is worked out from `data`."""
+    coordinates: Any = fields.note(kw_only=True)
+    """Where to draw each city, if that is known."""
+
+    def check(self) -> None:
+        super().check()
+        self._set(symmetric=_is_symmetric(self.data))
+
+    def render(self, genome: Any) -> str:
+        """The cities in order, numbered from 1 as in TSPLIB."""
+        return textwrap.fill(" ".join(map(str, self._cities(genome) + 1)), 100)
+
+    def write(self, genome: Any, path: str | os.PathLike[str]) -> None:
+        """Save a tour as a TSPLIB tour file, which `problems.read_tour` reads."""
+        cities = self._cities(genome) + 1
+        header = [
+            f"NAME : {' '.join((self.name or 'tsp').split())}.tour",
+            f"COMMENT : Length {self._length(genome)}",
+            "TYPE : TOUR",
+            f"DIMENSION : {len(cities)}",
+            "TOUR_SECTION",
+        ]
+        Path(path).write_text("\n".join(map(str, [*header, *cities, -1, "EOF\n"])), "utf-8")
+
+    def plot(self, genome: Any, ax: Any = None) -> Any:
+        """Draw a tour, and return the matplotlib axes.
+
+        Cities without coordinates are laid out so that their distances roughly hold.
+        """
+        import matplotlib.pyplot as plt
+
+        cities = self._cities(genome)
+        points = _laid_out(self.data) if self.coordinates is None else self.coordinates
+        x, y = np.pad(points, ((0, 0), (0, 1)))[np.append(cities, cities[0]), :2].T
+        ax = plt.subplots()[1] if ax is None else ax
+        ax.plot(x, y, marker="o", markersize=min(4, 60 / len(cities) ** 0.5), linewidth=1)
+        ax.set_aspect("equal", "datalim")
+        ax.set_title(f"{self.name}: length {self._length(genome)}", parse_math=False)
+        return ax
+
+    def _cities(self, genome: Any) -> np.ndarray:
+        return np.asarray(self.space.batch_of([genome]))[0]
+
+    def _length(self, genome: Any) -> str:
+        return str(np.asarray(self.evaluate(genome)))
+
+
+def tsp(distances: Any) -> TravellingSalesman:
     """Minimise the length of a closed tour, where `distances[a, b]` is the way from `a` to `b`.
 
-    Whole-number distances give exact lengths.
+    Whole-number distances give exact lengths. The diagonal is ignored.
 
     >>> gx.problems.tsp([[0, 1, 9], [9, 0, 2], [3, 9, 0]]).evaluate([0, 1, 2]).item()
     6
@@ -25,20 +92,55 @@ def tsp(distances: Any) -> Problem:
     matrix = np.array(distances)
     if matrix.ndim != 2 or len(matrix) != matrix.shape[1] or matrix.dtype.kind not in "iuf":
         raise ValueError(f"distances must be a square matrix of numbers; got shape {matrix.shape}")
+    return from_own_matrix(matrix)
+
+
+def tsp_from_coordinates(coordinates: Any, metric: str = "euclidean") -> TravellingSalesman:
+    """The travelling salesman among points, given with a row each.
+
+    `metric` is "euclidean", unrounded and in any dimension, or one of TSPLIB's, which give whole
+    numbers: "EUC_2D", "EUC_3D", "MAN_2D", "MAN_3D", "MAX_2D", "MAX_3D", "CEIL_2D", "ATT", "GEO",
+    "XRAY1" and "XRAY2".
+
+    >>> gx.problems.tsp_from_coordinates([[0, 0], [3, 0], [3, 4]]).evaluate([0, 1, 2]).item()
+    12.0
+    """
+    if not isinstance(metric, str) or metric not in METRICS:
+        raise ValueError(f"metric must be one of {list(METRICS)}; got {metric!r}")
+    points, chosen = np.asarray(coordinates), METRICS[metric]
+    if points.ndim != 2 or not points.size or points.dtype.kind not in "iuf":
+        raise ValueError(
+            f"coordinates must be a row of numbers for each city; got {points.dtype}{points.shape}"
+        )
+    if chosen.dimensions not in (None, points.shape[1]):
+        raise ValueError(f"{metric} takes {chosen.dimensions} coordinates; got {points.shape[1]}")
+    if len(points) > MOST_CITIES:
+        raise ValueError(f"coordinates has {len(points):,} cities; the limit is {MOST_CITIES:,}")
+    for city, axis in np.argwhere(~np.isfinite(points)):
+        raise ValueError(f"coordinates[{city}, {axis}] must be finite; got {points[city, axis]}")
+    points = points.astype(float)
+    dtype = jax.dtypes.canonicalize_dtype(np.int64 if chosen.whole else np.float64)
+    problem = from_own_matrix(distance_matrix(points, chosen, dtype))
+    # On a map, longitude runs across.
+    return problem.replace_unchecked(coordinates=points[:, ::-1] if metric == "GEO" else points)
+
+
+def from_own_matrix(matrix: np.ndarray) -> TravellingSalesman:
+    """`tsp` for a square matrix that it may change and keep, so that a large one is not copied."""
+    space = Permutation(len(matrix))
     np.fill_diagonal(matrix, 0)
-    if np.isnan(matrix).any():
+    if np.isnan(matrix.min()):
         raise ValueError(f"distances{np.argwhere(np.isnan(matrix))[0].tolist()} is NaN")
     if matrix.dtype.kind != "f":
         dtype = jax.dtypes.canonicalize_dtype(np.int64)
-        longest = np.abs(matrix.astype(float)).max(1).sum()
+        longest = np.maximum(matrix.max(1), -matrix.min(1).astype(float)).sum()
         if longest > np.iinfo(dtype).max:
             raise ValueError(
                 f"A tour could be {longest:.0f} long, which overflows {dtype}; "
                 "scale the distances down, give them as floats, or set jax_enable_x64"
             )
-        matrix = matrix.astype(dtype)
-    space = Permutation(len(matrix))
-    return Problem(space, minimize=_tour_length, data=matrix, stored=True, name="tsp")
+        matrix = matrix.astype(dtype, copy=False)
+    return TravellingSalesman(space, minimize=_tour_length, data=matrix, stored=True, name="tsp")
 
 
 def _tour_length(tour: Array, data: Array) -> Array:
@@ -46,3 +148,23 @@ def _tour_length(tour: Array, data: Array) -> Array:
     return take(
         data.ravel(), tour.astype(jnp.int32) * len(data) + following.astype(jnp.int32)
     ).sum()
+
+
+def _is_symmetric(matrix: Any) -> bool:
+    """Traced distances count as asymmetric, which is never wrong."""
+    if isinstance(matrix, jax.core.Tracer) or not hasattr(matrix, "shape"):
+        return False
+    matrix = np.asarray(matrix)
+    return all(
+        np.array_equal(matrix[at : at + _ROWS_AT_ONCE, at:], matrix[at:, at : at + _ROWS_AT_ONCE].T)
+        for at in range(0, len(matrix), _ROWS_AT_ONCE)
+    )
+
+
+def _laid_out(distances: Any) -> np.ndarray:
+    """Points in a plane, by classical scaling on a sample of the columns (Brandes and Pich, 2007)."""
+    columns = np.asarray(distances)[:, :: -(-len(distances) // _ROWS_AT_ONCE)].astype(float)
+    squares = np.nan_to_num(columns, posinf=columns[np.isfinite(columns)].max(), neginf=0) ** 2
+    squares -= squares.mean(0)
+    vectors, values, _ = np.linalg.svd(squares - squares.mean(1)[:, None], full_matrices=False)
+    return vectors[:, :2] * np.sqrt(values[:2] / 2)

@@ -1,9 +1,7 @@
 """Local search: improving each child before it is scored."""
 
-from gajax.operators.local_search.base import LocalSearch
-
-__all__ = ["LocalSearch"]
 from gajax.operators.local_search.assignment import *
+from gajax.operators.local_search.base import LocalSearch
 from gajax.operators.local_search.climbing import *
 from gajax.operators.local_search.job_shop import *
 from gajax.operators.local_search.knapsack import *

@@ -1,1 +1,91 @@
-"""To be written."""
+"""Local search for the travelling salesman."""
+
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array
+
+from gajax.kernels import choose
+from gajax.objective import Problem
+from gajax.operators.local_search.base import LocalSearch
+from gajax.operators.local_search.neighbour_lists import neighbour_lists
+from gajax.operators.local_search.tour_descent import iterated_descent
+from gajax.operators.local_search.tour_moves import Repertoire, Terrain
+from gajax.sequential import Stream, each_row
+from gajax.settings import fields
+from gajax.spaces import Permutation
+
+__all__ = ["OrOpt", "ThreeOpt", "TwoOpt"]
+
+
+class TourSearch(LocalSearch):
+    """Takes the first shortening move that it finds, until none is left or the budget is spent.
+
+    New edges lead to a city's `neighbours`. After every city has been looked at, only those at a
+    changed edge are looked at again (the "don't-look bits" of Bentley, 1992).
+
+    Args:
+        budget: The most moves that are scored for one tour.
+        kicks: How often to go on from a local optimum with a random double bridge. The outcome is
+            kept unless it is longer. Kicks and their repair count against the budget.
+        neighbours: The length of each city's list.
+    """
+
+    suits = (Permutation,)
+    budget: int = fields.number(1_000_000, low=0, whole=True)
+    kicks: int = fields.number(0, low=0, whole=True, kw_only=True)
+    neighbours: int = fields.count(10, kw_only=True)
+    _lists: Any = fields.field(fields.unchecked, default=None, kw_only=True)
+
+    def repertoire(self, symmetric: bool) -> Repertoire:
+        """The kinds of move that this search tries."""
+        raise NotImplementedError
+
+    def for_problem(self, problem: Problem) -> Any:
+        if getattr(problem, "family", None) != "tsp" or not hasattr(problem.data, "shape"):
+            raise ValueError(
+                f"{type(self).__name__} needs the distances of a problem from problems.tsp, "
+                f"problems.tsp_from_coordinates or a TSPLIB file; got {problem.name or problem}"
+            )
+        count = max(min(self.neighbours, len(problem.data) - 1), 1)
+        return self.replace_unchecked(_lists=neighbour_lists(problem.data, count))
+
+    def improve(
+        self, key: Array, problem: Any, genomes: Array, generation: Array
+    ) -> tuple[Array, Array]:
+        if genomes.shape[1] < 3:
+            return genomes, jnp.zeros(len(genomes), jnp.int32)
+        ready = self.for_problem(problem) if self._lists is None else self
+        rows = (genomes.astype(jnp.int32), Stream.rows(key, len(genomes)))
+        symmetric = problem.symmetric
+
+        def search(row: Any, shared: Any) -> tuple[Array, Array, Array]:
+            own, distances = shared
+            terrain, kinds = Terrain(distances, own._lists), own.repertoire(symmetric)
+            return iterated_descent(*row, terrain, kinds, own.budget, own.kicks)
+
+        tours, steps, scored = each_row(search, rows, (ready, problem.data))
+        return choose(steps > 0, tours, tours[:, ::-1]).astype(genomes.dtype), scored
+
+
+class TwoOpt(TourSearch):
+    """2-opt: reverses a stretch of the tour (Croes, 1958)."""
+
+    def repertoire(self, symmetric: bool) -> Repertoire:
+        return Repertoire(symmetric, True, None, False)
+
+
+class OrOpt(TourSearch):
+    """Or-opt: moves a stretch of up to `longest` cities elsewhere, in its direction (Or, 1976)."""
+
+    longest: int = fields.number(3, low=1, whole=True, kw_only=True)
+
+    def repertoire(self, symmetric: bool) -> Repertoire:
+        return Repertoire(symmetric, False, self.longest, False)
+
+
+class ThreeOpt(TourSearch):
+    """3-opt: replaces up to three edges, so it includes 2-opt and Or-opt (Lin, 1965)."""
+
+    def repertoire(self, symmetric: bool) -> Repertoire:
+        return Repertoire(symmetric, symmetric, fields.INT32_MAX, symmetric)
