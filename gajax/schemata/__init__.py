@@ -1,1 +1,11 @@
-"""Holland's schemata."""
+"""Holland's schemata: their algebra, the schema theorem, and what a population holds of them."""
+
+from gajax.schemata.census import building_blocks, count_processed
+from gajax.schemata.families import all_schemata, genome_count, schema_count, schemata_of
+from gajax.schemata.plots import plot_cube, plot_theorem
+from gajax.schemata.schema import Schema
+from gajax.schemata.survival import survival_probability
+from gajax.schemata.theorem import expected_count, holland_bound, survival_bound
+
+# `gajax` takes this name for its own. The others stay under `gx.schemata`.
+__all__ = ["Schema"]

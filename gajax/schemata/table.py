@@ -1,0 +1,108 @@
+"""Many schemata as arrays, and their matches in a population, on the device."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from gajax.kernels import count_bits, materialize, pack, take, unpack
+from gajax.schemata.schema import Schema, as_schemata, check_alike, from_fixed
+from gajax.settings import Settings, fields
+
+
+class Table(Settings):
+    """Schemata of one length and alphabet. Each is a list of conditions: a symbol at a place.
+
+    Schemata share most of their conditions, so each is tested once, for 32 members to a word.
+    """
+
+    places: Any = fields.field(fields.unchecked)
+    symbols: Any = fields.field(fields.unchecked)
+    conditions: Any = fields.field(fields.unchecked)
+    """A column for each schema: its conditions from left to right, then its last one again."""
+    orders: Any = fields.field(fields.unchecked)
+    length: int = fields.count()
+    alphabet: range = fields.field(fields.unchecked, "static")
+
+    @classmethod
+    def accept(cls, value: Any, name: str = "schemata") -> "Table":
+        """The table of a schema, or of a list of them. Text is read as bits."""
+        if isinstance(value, Table):
+            return value
+        schemata = as_schemata(value)
+        if not schemata:
+            raise ValueError(f"{name} needs at least one schema; got none")
+        check_alike(schemata)
+        rows = [list(schema.fixed.items()) or [(0, 0)] for schema in schemata]
+        width = max(map(len, rows))
+        padded = np.array([row + row[-1:] * (width - len(row)) for row in rows], np.int32)
+        pairs, numbers = np.unique(padded.reshape(-1, 2), axis=0, return_inverse=True)
+        return cls(
+            places=pairs[:, 0].copy(),
+            symbols=pairs[:, 1].copy(),
+            conditions=numbers.reshape(len(rows), width).T.astype(np.int32, order="C"),
+            orders=np.array([schema.order for schema in schemata], np.int32),
+            length=schemata[0].length,
+            alphabet=schemata[0].alphabet,
+        )
+
+    def schemata(self) -> list[Schema]:
+        """The inverse of `accept`."""
+        pairs = list(zip(self.places.tolist(), self.symbols.tolist(), strict=True))
+        return [
+            from_fixed(dict(pairs[number] for number in column[:order]), self.length, self.alphabet)
+            for column, order in zip(self.conditions.T, self.orders, strict=True)
+        ]
+
+    @property
+    def gaps(self) -> Array:
+        """In each schema's column, how many cuts lie between each condition and the next."""
+        return jnp.diff(take(self.places, self.conditions), axis=0).astype(jnp.float32)
+
+    def met(self, genes: Array) -> Array:
+        """For each condition, which members meet it."""
+        return take(genes.T, self.places).astype(jnp.int32) == self.symbols[:, None]
+
+    def members(self, genes: Array) -> Array:
+        """For each schema, which members match it, packed."""
+        met = take(materialize(pack(self.met(genes))), self.conditions)
+        matched = lax.reduce(met, ~np.uint32(0), lax.bitwise_and, (0,))
+        everyone = pack(jnp.ones((1, len(genes)), bool))
+        return materialize(jnp.where(self.orders[:, None] == 0, everyone, matched))
+
+
+def totals(members: Array, values: Array) -> Array:
+    """For each packed set of members, the sum of their values."""
+    return jnp.where(unpack(members, len(values)), values[None], 0).sum(1, dtype=values.dtype)
+
+
+def mean_fitness(members: Array, fitness: Array) -> Array:
+    """For each packed set of members, the mean of their finite fitness values, or else NaN."""
+    if fitness.ndim > 1:
+        return jax.vmap(mean_fitness, (None, 1), 1)(members, fitness)
+    dtype = jnp.float64 if fitness.dtype.itemsize == 8 else jnp.float32
+    headroom = len(fitness).bit_length()
+    if jnp.issubdtype(fitness.dtype, jnp.floating):
+        finite = jnp.isfinite(fitness)
+        members &= materialize(pack(finite[None]))
+        shrink = 2.0**-headroom  # Exact, and the sum then cannot overflow.
+        total = totals(members, materialize(jnp.where(finite, fitness.astype(dtype) * shrink, 0)))
+    else:
+        shrink, total = 1.0, _whole_totals(members, fitness, headroom, dtype)
+    count = count_bits(members).astype(dtype)
+    return jnp.where(count > 0, total / (jnp.maximum(count, 1) * shrink), jnp.nan)
+
+
+def _whole_totals(members: Array, values: Array, headroom: int, dtype: Any) -> Array:
+    """Summed digit by digit as whole numbers, so that nothing wraps and no order matters."""
+    values = values.astype(jnp.int32) if values.dtype.itemsize < 4 else values
+    bits = 8 * values.dtype.itemsize
+    width = max(bits - 1 - headroom, 1)
+    base = np.asarray(2**width, values.dtype)
+    total = jnp.zeros(len(members), dtype)
+    for shift in range(0, bits, width):
+        digits, values = materialize(lax.rem(values, base)), lax.div(values, base)
+        total += totals(members, digits).astype(dtype) * 2.0**shift
+    return total
