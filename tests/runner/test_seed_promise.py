@@ -25,7 +25,7 @@ PINNED = {
             gx.mutation.BitFlip(0.01),
             gx.survival.Generational(1),
         ),
-        "PIN",
+        "db74e0c26ea1",
     ),
     "tours": (
         gx.problems.tsp(CITIES),
@@ -36,9 +36,9 @@ PINNED = {
             gx.mutation.Inversion(0.2),
             gx.survival.Generational(0),
         ),
-        "PIN",
+        "545950ae01f6",
     ),
-    "simple GA": (gx.problems.onemax(40), gx.presets.simple_ga(), "PIN"),
+    "simple GA": (gx.problems.onemax(40), gx.presets.simple_ga(), "80810a4a57f7"),
 }
 BITS, GA, _ = PINNED["bits"]
 
