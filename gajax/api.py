@@ -1,6 +1,7 @@
 """The public names. `gajax` imports them when the first is used."""
 
 from gajax import (
+    adaptation,
     crossover,
     local_search,
     mutation,

@@ -114,6 +114,16 @@ def running_total(values: Array) -> Array:
     return (within + triangular(within[None, :, -1], -1).T).ravel()
 
 
+def high_product(a: Array, b: Array) -> Array:
+    """The high words of the 64-bit products of two uint32 arrays."""
+    a, b = jnp.broadcast_arrays(a, b)
+    if hasattr(lax, "mulhi"):  # JAX 0.10.0 lacks it.
+        return lax.mulhi(a, b)
+    (a1, a0), (b1, b0) = (a >> 16, a & 0xFFFF), (b >> 16, b & 0xFFFF)
+    middle = a1 * b0 + (a0 * b0 >> 16)
+    return a1 * b1 + (middle >> 16) + (a0 * b1 + (middle & 0xFFFF) >> 16)
+
+
 def word_count(bits: int) -> int:
     """How many 32-bit words hold `bits` bits."""
     return -(-bits // WORD)

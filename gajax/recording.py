@@ -1,3 +1,4 @@
-"""The public name of `gajax.loop.recording`."""
+"""The public name of the recorders."""
 
 from gajax.loop.recording import *  # noqa: F403
+from gajax.loop.schema_tracking import *  # noqa: F403

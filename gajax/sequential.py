@@ -9,6 +9,7 @@ from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
 from gajax import randomness
+from gajax.kernels import high_product
 
 
 def each_row(search: Callable[[Any, Any], Any], rows: Any, shared: Any) -> Any:
@@ -68,7 +69,7 @@ class Stream(NamedTuple):
     def below(self, bound: Any) -> tuple["Stream", Array]:
         """The advanced stream and an int32 in `[0, bound)`, each chance right to 2**-32."""
         stream, word = self.word()
-        return stream, lax.mulhi(word, jnp.asarray(bound).astype(jnp.uint32)).astype(jnp.int32)
+        return stream, high_product(word, jnp.asarray(bound).astype(jnp.uint32)).astype(jnp.int32)
 
 
 def _rotated(word: Array, bits: int) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike, DTypeLike
 
-from gajax.kernels import materialize, take
+from gajax.kernels import high_product, materialize, take
 from gajax.randomness.generator import blocks
 
 Shape = tuple[int, ...]
@@ -28,8 +28,8 @@ def scale(high: Array, low: Array, bound: ArrayLike) -> Array:
     """`floor(bound * u)` as uint32, for the 64-bit fraction `u` with the given words."""
     bound = jnp.broadcast_to(jnp.asarray(bound, jnp.uint32), high.shape)
     fraction = high * bound
-    carry = fraction + lax.mulhi(low, bound) < fraction
-    return lax.mulhi(high, bound) + carry.astype(jnp.uint32)
+    carry = fraction + high_product(low, bound) < fraction
+    return high_product(high, bound) + carry.astype(jnp.uint32)
 
 
 def bernoulli(key: Array, probability: ArrayLike, shape: Shape) -> Array:

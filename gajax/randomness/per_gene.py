@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from gajax.kernels import WORD, anywhere, materialize, pack, running_total, word_count
+from gajax.kernels import WORD, anywhere, high_product, materialize, pack, running_total, word_count
 from gajax.randomness.generator import blocks, split
 
 _DENSE_ABOVE = np.float32(1 / 8)
@@ -116,7 +116,7 @@ def _gaps(draws: tuple[Array, Array], chances: Array) -> Array:
     draw = jnp.where(out_of_view, ~np.uint32(0), (high << zoom | low >> 32 - zoom) >> 1)
     gap = reached = jnp.zeros_like(draw)
     for level in reversed(range(len(chances) - 1)):
-        overlap = lax.mulhi(reached, jnp.broadcast_to(fractions[level], draw.shape))
+        overlap = high_product(reached, fractions[level])
         further = reached + magnified[level] - overlap
         missed = further <= draw
         reached = jnp.where(missed, further, reached)
