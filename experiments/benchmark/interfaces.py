@@ -1,0 +1,51 @@
+"""The ways to call gajax. Each takes a case, and returns a function that does all its runs."""
+
+import subprocess
+import sys
+
+import jax
+
+import gajax as gx
+
+
+def problem_and_ga(case):
+    family = case.family(case.genes)
+    shared = {"selection": gx.selection.Tournament(3), "survival": gx.survival.Generational(0)}
+    return family.problem, gx.GA(case.population, **shared | family.ours | case.ours)
+
+
+def run(case):
+    problem, ga = problem_and_ga(case)
+    algorithm = gx.Islands(ga, count=case.islands) if case.islands > 1 else ga
+    options = {"seeds": case.runs, "generations": case.generations, "record": case.record}
+    return lambda: gx.run(problem, algorithm, **options).evaluations
+
+
+def evolve(case):
+    problem, ga = problem_and_ga(case)
+    batch = jax.jit(
+        jax.vmap(lambda key: gx.evolve(key, problem, ga, generations=case.generations).best_fitness)
+    )
+    return lambda: jax.device_get(batch(jax.random.split(jax.random.key(0), case.runs)))
+
+
+def ask_and_tell(case):
+    problem, ga = problem_and_ga(case)
+    fitness = case.family(case.genes).fitness
+
+    def one_run():
+        state = ga.init(jax.random.key(0), problem)
+        for _ in range(case.generations + 1):
+            genomes, state = ga.ask(state, problem)
+            state = ga.tell(state, problem, fitness(genomes))
+        return ga.best(state, problem)
+
+    return one_run
+
+
+def command(case):
+    """A new process each time, so the figure includes starting Python and importing JAX."""
+    arguments = [sys.executable, "-c", "from gajax.cli import main; main()"]
+    arguments += ["run", f"onemax:{case.genes}", "--set", f"population_size={case.population}"]
+    arguments += ["--seeds", str(case.runs), "--generations", str(case.generations)]
+    return lambda: subprocess.run(arguments, check=True, capture_output=True)
