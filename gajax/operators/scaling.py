@@ -1,15 +1,177 @@
 """Fitness scaling: how sharply selection tells members apart."""
 
+from typing import Any
+
+import jax.numpy as jnp
 from jax import Array
+from jax.typing import ArrayLike
 
+from gajax.objective import order
 from gajax.operators.base import Operator
+from gajax.settings import Function, fields
 
-__all__ = ["Scaling"]
+__all__ = ["Linear", "Power", "Rank", "Scaling", "Sigma", "Window"]
 
 
 class Scaling(Operator):
-    """Turns scores into the weights that selection sees. Reported fitness is never scaled."""
+    """Turns scores into the weights that selection sees. Reported fitness is never scaled.
 
-    def __call__(self, scores: Array) -> Array:
-        """The scaled scores."""
-        raise NotImplementedError
+    A score is the fitness, or minus the cost. NaN and the infinities take no part in the scaling
+    and keep their places at the ends of the order. A subclass defines `weigh`, and a plain function
+    `scores -> weights` also serves:
+
+    >>> gx.GA(scaling=jnp.exp2).scaling(jnp.array([0.0, 3.0, jnp.nan])).tolist()
+    [1.0, 8.0, -inf]
+    """
+
+    def __call__(self, scores: ArrayLike) -> Array:
+        """The weights, as floats, none of them NaN."""
+        scores = jnp.asarray(scores)
+        ordered = order.ascending(scores)
+        counted = order.is_number(ordered) & jnp.isfinite(ordered)
+        worst = jnp.where(counted, ordered, ordered.max()).min()
+        stand_in = jnp.where(counted.any(), worst, 0)
+        weights = jnp.asarray(self.weigh(jnp.where(counted, ordered, stand_in), counted))
+        if weights.shape != scores.shape:
+            raise TypeError(
+                f"The scaling {self} must return {len(scores)} weights; got shape {weights.shape}"
+            )
+        weights = order.ascending(weights.astype(_float_dtype(ordered)))
+        # Scores inside a GA already hold NaN as minus infinity, which must stay below the rest.
+        ends = jnp.where(jnp.isneginf(scores), -jnp.inf, ordered.astype(weights.dtype))
+        return jnp.where(counted, weights, ends)
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        """Weights for finite `scores`. Those not `counted` are copies of the worst, to ignore."""
+        raise NotImplementedError(f"{type(self).__name__} must define weigh(scores, counted)")
+
+    @classmethod
+    def from_function(cls, function: Any, name: str) -> "Scaling":
+        return PlainScaling(function)
+
+
+class PlainScaling(Scaling):
+    """A user's `scores -> weights`."""
+
+    function: Function = fields.function()
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        return self.function(scores)
+
+
+class Linear(Scaling):
+    """A straight line that gives the mean score weight 1 and the best weight `multiple`.
+
+    If that would take the worst below 0, the line gives the worst 0 instead (Goldberg, 1989).
+
+    >>> gx.scaling.Linear(multiple=2)(jnp.array([100, 100, 100, 100, 108])).round(2).tolist()
+    [0.75, 0.75, 0.75, 0.75, 2.0]
+    """
+
+    multiple: float = fields.number(2.0, low=1)
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        heights = _heights(scores, scores.min())
+        mean = _mean(heights, counted)
+        rise = jnp.asarray(self.multiple, mean.dtype) - 1
+        slope = jnp.minimum(_ratio(rise, 1 - mean), _ratio(1, mean))
+        return jnp.maximum(1 + slope * (heights - mean), 0)
+
+
+class Sigma(Scaling):
+    """Weight `1 + (score - mean) / (deviations * standard deviation)`, but not below 0.
+
+    This is sigma truncation (Forrest, 1985). Its pressure stays the same as scores draw together.
+
+    >>> gx.scaling.Sigma(deviations=2)(jnp.array([10, 10, 30, 30])).tolist()
+    [0.5, 0.5, 1.5, 1.5]
+    """
+
+    deviations: float = fields.number(2.0, positive=True)
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        heights = _heights(scores, scores.min())
+        offsets = heights - _mean(heights, counted)
+        unit = jnp.asarray(self.deviations, offsets.dtype) * jnp.sqrt(_mean(offsets**2, counted))
+        return jnp.maximum(1 + _ratio(offsets, unit), 0)
+
+
+class Rank(Scaling):
+    """Weights in even steps from `2 - pressure` for the worst to `pressure` for the best.
+
+    Only the order of the scores matters. Equal scores share their mean weight (Baker, 1985).
+
+    >>> gx.scaling.Rank(pressure=2)(jnp.array([1000, 1, 2])).tolist()
+    [2.0, 0.0, 1.0]
+    """
+
+    pressure: float = fields.number(2.0, low=1, high=2)
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        count = counted.sum(dtype=jnp.int32)
+        rising = jnp.sort(jnp.where(counted, scores, order.lowest(scores)))
+        uncounted = len(scores) - count
+        beaten = jnp.searchsorted(rising, scores, side="left") - uncounted
+        beaten_by = len(scores) - jnp.searchsorted(rising, scores, side="right")
+        dtype = _float_dtype(scores)
+        lead = _ratio((beaten - beaten_by).astype(dtype), (count - 1).astype(dtype))
+        return 1 + (jnp.asarray(self.pressure, dtype) - 1) * lead
+
+
+class Power(Scaling):
+    """The roulette weight, as a share of the best one, to the power `exponent` (Gillies, 1985).
+
+    An exponent of 0 tells nothing apart, 1 changes nothing, and a large one favours only the best.
+
+    >>> gx.scaling.Power(exponent=2)(jnp.array([1, 2, 4])).tolist()
+    [0.0625, 0.25, 1.0]
+    """
+
+    exponent: float = fields.number(2.0, low=0)
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        heights = _heights(scores, jnp.minimum(scores.min(), 0))
+        return heights ** jnp.asarray(self.exponent, heights.dtype)
+
+
+class Window(Scaling):
+    """The lead over the generation's worst score, from weight `floor` for it to 1 for the best.
+
+    Adding a constant to every fitness then changes nothing (Grefenstette, 1986, with a window of
+    one generation).
+
+    >>> gx.scaling.Window()(jnp.array([1000, 1001, 1004])).tolist()
+    [0.0, 0.25, 1.0]
+    """
+
+    floor: float = fields.probability(0.0)
+
+    def weigh(self, scores: Array, counted: Array) -> Array:
+        heights = _heights(scores, scores.min())
+        floor = jnp.asarray(self.floor, heights.dtype)
+        return floor + (1 - floor) * heights
+
+
+def _float_dtype(scores: Array) -> Any:
+    return jnp.float64 if scores.dtype == jnp.float64 else jnp.float32
+
+
+def _heights(scores: Array, ground: Array) -> Array:
+    """Where each score lies from `ground`, at 0, to the best, at 1. If those are equal, at 1."""
+    if jnp.issubdtype(scores.dtype, jnp.floating):
+        # Shrunk exactly, so that neither a difference nor its reciprocal leaves the range.
+        shrink = jnp.where(jnp.abs(scores).max() > 1, 1 / 16, 1).astype(scores.dtype)
+        leads = scores * shrink - ground * shrink
+    else:
+        # Subtracted as whole numbers, so that large scores that differ by 1 stay apart.
+        leads = (scores - ground).astype(f"uint{8 * scores.dtype.itemsize}").astype(jnp.float32)
+    return jnp.where(leads == leads.max(), 1, _ratio(leads, leads.max()))
+
+
+def _mean(values: Array, counted: Array) -> Array:
+    return _ratio(jnp.where(counted, values, 0).sum(), counted.sum(dtype=values.dtype))
+
+
+def _ratio(top: ArrayLike, bottom: Array) -> Array:
+    """`top / bottom`, or 0 where `bottom` is 0."""
+    return jnp.where(bottom > 0, top / jnp.where(bottom > 0, bottom, 1), 0)
