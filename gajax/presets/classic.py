@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from gajax.algorithms import GA
-from gajax.operators import crossover, mutation, selection, survival
+from gajax.algorithms import GA, Islands
+from gajax.objective import Problem
+from gajax.operators import crossover, local_search, mutation, selection, survival
+from gajax.problems.magic import as_order
+from gajax.settings import schedules
 
-__all__ = ["simple_ga"]
+__all__ = ["magic_square", "simple_ga"]
 
 
 def simple_ga(
@@ -36,3 +39,42 @@ def simple_ga(
         survival=survival.Generational(elites=0),
         scaling=scaling,
     )
+
+
+def magic_square(order: int, population_size: int = 1024) -> GA:
+    """A GA for `problems.magic_square(order)` with no crossover and no local search.
+
+    Parents win tournaments of 16, and each child swaps two values that are close. The granularity
+    of the swap falls from half the cells to a few, in as many generations as there are cells.
+    It suits orders up to about 20; `presets.memetic` solves far larger ones.
+
+    >>> gx.presets.magic_square(13).mutation.granularity
+    Exponential(start=85.0, end=1.0, generations=169)
+    """
+    order = as_order(order)
+    # A small square needs wide swaps to leave its dead ends. In a large one nearly every swap does
+    # harm, so some children are spared, or the population would lose what it has found.
+    finest = max(24 // order, 1)
+    spared = min(max(order - 10, 0), 10) * 0.006
+    granularity = schedules.Exponential(max((order**2 + 1) // 2, finest), finest, order**2)
+    return GA(
+        population_size=population_size,
+        selection=selection.Tournament(16),
+        crossover=None,
+        mutation=mutation.CloseSwap(granularity, probability=1 - spared),
+        survival=survival.Generational(elites=0),
+    )
+
+
+def memetic_magic(problem: Problem) -> Islands:
+    """What `presets.memetic` gives for a magic square: islands of mutation and local search."""
+    # One search nearly always solves a large square. A small one takes many, from varied starts.
+    ga = GA(
+        population_size=32 if problem.space.length < 20**2 else 1,
+        selection=selection.Tournament(1),
+        crossover=None,
+        mutation=mutation.Swap(),
+        survival=survival.Generational(elites=0),
+        local_search=local_search.MagicLines(),
+    )
+    return Islands(ga, count=2, topology="none")

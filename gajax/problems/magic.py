@@ -60,9 +60,7 @@ def magic_square(order: int, diagonal_weight: float = 2) -> MagicSquare:
     >>> gx.problems.magic_square(3).evaluate([[1, 2, 3], [4, 5, 6], [7, 8, 9]]).item()
     180
     """
-    order = fields.Range(1, MOST_ORDER, whole=True).check(order, "The order of a magic square")
-    if order == 2:
-        raise ValueError("No magic square has order 2; the order must be 1, or 3 or more")
+    order = as_order(order)
     weights = Weights(diagonal_weight)
     exact = all(_fits_int32(order, weight) for weight in each(weights.diagonal_weight))
     return MagicSquare(
@@ -72,6 +70,14 @@ def magic_square(order: int, diagonal_weight: float = 2) -> MagicSquare:
         name=f"magic square of order {order}",
         optimum=0,
     )
+
+
+def as_order(order: Any) -> int:
+    """Accept the order of a magic square."""
+    order = fields.Range(1, MOST_ORDER, whole=True).check(order, "The order of a magic square")
+    if order == 2:
+        raise ValueError("No magic square has order 2; the order must be 1, or 3 or more")
+    return order
 
 
 def _fits_int32(order: int, weight: Any) -> bool:
