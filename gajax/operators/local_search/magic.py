@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
+from jax.experimental.xla_metadata import set_xla_metadata
 
 from gajax import randomness
-from gajax.kernels import choose, put_in_rows, take_in_rows
+from gajax.kernels import choose, put_in_rows, take, take_in_rows
 from gajax.objective import Problem
 from gajax.operators.local_search.base import LocalSearch
 from gajax.sequential import Stream, each_row, read, write
@@ -64,7 +65,8 @@ class MagicLines(LocalSearch):
 
         *keys, scoring = randomness.split(key, 5)
         squares = genomes.astype(jnp.int32).reshape(count, order, order)
-        stages = (_mend_rows, _mend_columns, _mend_falling_diagonal, _mend_rising_diagonal)
+        diagonals = [functools.partial(_mend_diagonal, rising=up) for up in (False, True)]
+        stages = [_mend_rows, _mend_columns, *diagonals]
         for done, (stage, key) in enumerate(zip(stages, keys, strict=True)):
             share = (budget - moves) // (len(stages) - done)
             squares, spent = stage(squares, Stream.rows(key, count), share)
@@ -78,9 +80,9 @@ class MagicLines(LocalSearch):
 class _Columns(NamedTuple):
     """One square while its columns are mended."""
 
-    cells: Array
-    places: Array
-    """For each value, its place in `cells`."""
+    table: Array
+    """The cells, then each value's place among them. As two arrays, XLA would give their updates
+    to separate threads, which is a hundred times slower."""
     errors: Array
     stream: Stream
     moves_left: Array
@@ -92,8 +94,8 @@ def _magic_sum(order: int) -> int:
 
 
 def _is_tolerable(rise: Array, order: int) -> Array:
-    """Whether a rise in cost is small beside what one random swap does to a right line."""
-    return rise <= order**4 / THRESH
+    """Whether a rise in cost is about what a random swap does to two right lines, or less."""
+    return rise <= order**4 / 3
 
 
 def _mend_rows(squares: Array, streams: Stream, budgets: Array) -> tuple[Array, Array]:
@@ -105,10 +107,10 @@ def _mend_columns(squares: Array, streams: Stream, budgets: Array) -> tuple[Arra
     count, order, _ = squares.shape
     cells = squares.reshape(count, -1)
     here = lax.broadcasted_iota(jnp.int32, cells.shape, 1)
+    tables = jnp.concatenate([cells, put_in_rows(here, cells, here)], 1)
     errors = squares.sum(1, dtype=jnp.int32) - _magic_sum(order)
-    start = _Columns(cells, put_in_rows(here, cells, here), errors, streams, budgets)
-    cells, moves_left = each_row(_search_columns, start, None)
-    return cells.reshape(squares.shape), budgets - moves_left
+    tables, moves_left = each_row(_search_columns, _Columns(tables, errors, streams, budgets), None)
+    return tables[:, : order**2].reshape(squares.shape), budgets - moves_left
 
 
 def _search_columns(start: _Columns, _: None) -> tuple[Array, Array]:
@@ -117,14 +119,15 @@ def _search_columns(start: _Columns, _: None) -> tuple[Array, Array]:
         return lax.while_loop(
             lambda carry: ~carry[1] & (carry[0].moves_left > 0),
             lambda carry: _try_a_swap(carry[0], wrong, count),
-            (state, count < 2),
+            (state, jnp.asarray(False)),
         )[0]
 
     def unfinished(state: _Columns) -> Array:
-        return (_places_of_nonzero(state.errors)[1] > 1) & (state.moves_left > 0)
+        # The errors add up to 0, so a wrong column is never alone.
+        return (state.errors != 0).any() & (state.moves_left > 0)
 
     end = lax.while_loop(unfinished, until_one_is_right, start)
-    return end.cells, end.moves_left
+    return end.table, end.moves_left
 
 
 def _places_of_nonzero(errors: Array) -> tuple[Array, Array]:
@@ -139,80 +142,94 @@ def _places_of_nonzero(errors: Array) -> tuple[Array, Array]:
 
 def _try_a_swap(state: _Columns, wrong: Array, count: Array) -> tuple[_Columns, Array]:
     """Score a swap between two of the `wrong` columns in one row. Say if that made one right."""
-    cells, places, errors, stream, moves_left = state
+    table, errors, stream, moves_left = state
     order = len(errors)
     stream, first, second = _two_below(stream, count)
     stream, row = stream.below(order)
     column, start = read(wrong, first), row * order
-    error, value = read(errors, column), read(cells, start + column)
+    error, value = _once(errors, column), _once(table, start + column)
 
     # Just one value would make the column right. If this row offers it, it is the partner.
     wanted = jnp.clip(value - error, 0, order**2 - 1)
-    holder = jnp.clip(read(places, wanted) - start, 0, order - 1)
-    mends = (read(cells, start + holder) == value - error) & (read(errors, holder) != 0)
+    offset = _once(table, order**2 + wanted) - start
+    holder = jnp.clip(offset, 0, order - 1)
+    mends = (wanted == value - error) & (holder == offset) & (_once(errors, holder) != 0)
     other = jnp.where(mends, holder, read(wrong, second))
-    other_error, other_value = read(errors, other), read(cells, start + other)
+    other_error, other_value = _once(errors, other), _once(table, start + other)
 
     gain = other_value - value
     step, mine, theirs = (x.astype(jnp.float32) for x in (gain, error, other_error))
     gain = jnp.where(mends | _is_tolerable(2 * step * (step + mine - theirs), order), gain, 0)
-    value, other_value = value + gain, other_value - gain
+    for place, new in ((start + column, value + gain), (start + other, other_value - gain)):
+        table = write(write(table, place, new), order**2 + new, place)
     error, other_error = error + gain, other_error - gain
-    return _Columns(
-        write(write(cells, start + column, value), start + other, other_value),
-        write(write(places, value, start + column), other_value, start + other),
-        write(write(errors, column, error), other, other_error),
-        stream,
-        moves_left - 1,
-    ), (error == 0) | (other_error == 0)
+    errors = write(write(errors, column, error), other, other_error)
+    return _Columns(table, errors, stream, moves_left - 1), (error == 0) | (other_error == 0)
 
 
-def _mend_falling_diagonal(squares: Array, streams: Stream, budgets: Array) -> tuple[Array, Array]:
-    search = functools.partial(_search_orderings, rising=False)
-    rows, moves = each_row(search, (squares, streams, budgets), None)
-    return take_in_rows(squares, rows), moves
+def _once(array: Array, index: Array) -> Array:
+    """A `read` that XLA may not repeat in each of its users, after the array has changed."""
+    with set_xla_metadata(xla_cpu_small_call="true", inlineable="false"):
+        return jax.jit(read)(array, index)
 
 
-def _mend_rising_diagonal(squares: Array, streams: Stream, budgets: Array) -> tuple[Array, Array]:
-    search = functools.partial(_search_orderings, rising=True)
-    lines, moves = each_row(search, (squares, streams, budgets), None)
-    return jax.vmap(lambda square, at: square[at][:, at])(squares, lines), moves
-
-
-def _search_orderings(
-    row: tuple[Array, Stream, Array], _: None, rising: bool
+def _mend_diagonal(
+    squares: Array, streams: Stream, budgets: Array, rising: bool
 ) -> tuple[Array, Array]:
-    """An order of the rows, and if `rising` of the columns too, that mends a diagonal."""
-    square, stream, budget = row
-    order, cells = len(square), square.ravel()
+    diagonals = jnp.diagonal(squares[:, :, ::-1] if rising else squares, 0, 1, 2)
+    errors = diagonals.sum(1, dtype=jnp.int32) - _magic_sum(squares.shape[1])
+    search = functools.partial(_search_orderings, rising=rising)
+    lines, moves = each_row(search, (squares, errors, streams, budgets), None)
+    squares = take_in_rows(squares, lines)
+    return take_in_rows(squares.mT, lines).mT if rising else squares, moves
 
-    def cell(line_at: Any, place: Array) -> Array:
-        column = line_at(order - 1 - place) if rising else place
-        return read(cells, line_at(place) * order + column)
+
+def _search_orderings(row: tuple[Any, ...], _: None, rising: bool) -> tuple[Array, Array]:
+    """An order of the rows, and if `rising` of the columns too, that mends a diagonal."""
+    square, error, stream, budget = row
+    order = len(square)
 
     def step(carry: tuple[Array, Array, Stream, Array]) -> tuple[Array, Array, Stream, Array]:
         lines, error, stream, moves = carry
         stream, a, b = _two_below(stream, order)
-        before = functools.partial(read, lines)
-
-        def after(place: Array) -> Array:
-            return before(jnp.where(place == a, b, jnp.where(place == b, a, place)))
-
-        gain = sum(cell(after, place) - cell(before, place) for place in (a, b))
-        for place in (order - 1 - a, order - 1 - b) if rising else ():
-            gain += jnp.where((place == a) | (place == b), 0, cell(after, place) - cell(before, place))
-        change = jnp.asarray(gain, jnp.float32)
+        gain = (_rising_gain if rising else _falling_gain)(square, lines, a, b)
+        change = gain.astype(jnp.float32)
         taken = _is_tolerable(change * (change + 2 * error.astype(jnp.float32)), order)
         b = jnp.where(taken, b, a)
-        lines = write(write(lines, a, before(b)), b, before(a))
+        lines = write(write(lines, a, _once(lines, b)), b, _once(lines, a))
         return lines, jnp.where(taken, error + gain, error), stream, moves + 1
 
-    total = lax.fori_loop(
-        jnp.int32(0), jnp.int32(order), lambda place, total: total + cell(lambda x: x, place), jnp.int32(0)
-    )
-    start = (jnp.arange(order, dtype=jnp.int32), total - _magic_sum(order), stream, jnp.int32(0))
+    start = (jnp.arange(order, dtype=jnp.int32), error, stream, jnp.int32(0))
     lines, *_rest, moves = lax.while_loop(lambda c: (c[1] != 0) & (c[3] < budget), step, start)
     return lines, moves
+
+
+def _falling_gain(square: Array, rows: Array, a: Array, b: Array) -> Array:
+    """What the falling diagonal gains if the rows at places `a` and `b` are exchanged."""
+    row_a, row_b = _once(rows, a), _once(rows, b)
+    return _gains(square, [(row_a, a), (row_b, b)], [(row_b, a), (row_a, b)]).sum(dtype=jnp.int32)
+
+
+def _rising_gain(square: Array, lines: Array, a: Array, b: Array) -> Array:
+    """What the rising diagonal gains if the rows and the columns at `a` and `b` are exchanged."""
+    last = len(square) - 1
+    line_a, line_b, facing_a, facing_b = (_once(lines, at) for at in (a, b, last - a, last - b))
+
+    def after(line: Array) -> Array:
+        return jnp.where(line == line_a, line_b, jnp.where(line == line_b, line_a, line))
+
+    old = [(line_a, facing_a), (line_b, facing_b), (facing_a, line_a), (facing_b, line_b)]
+    gains = _gains(square, old, [(after(row), after(column)) for row, column in old])
+    # Where `a` faces itself or `b`, the last two cells repeat the first two.
+    distinct = jnp.array([True, True, after(facing_a) == facing_a, after(facing_b) == facing_b])
+    return jnp.where(distinct, gains, 0).sum(dtype=jnp.int32)
+
+
+def _gains(square: Array, old: list[Any], new: list[Any]) -> Array:
+    """Each `new` cell less its `old` one. They are fetched at once, to stay on one thread."""
+    places = [[row * len(square) + column for row, column in cells] for cells in (old, new)]
+    before, after = lax.optimization_barrier(take(square.ravel(), jnp.array(places)))
+    return after - before
 
 
 def _two_below(stream: Stream, bound: Any) -> tuple[Stream, Array, Array]:
@@ -220,4 +237,3 @@ def _two_below(stream: Stream, bound: Any) -> tuple[Stream, Array, Array]:
     stream, first = stream.below(bound)
     stream, second = stream.below(bound - 1)
     return stream, first, jnp.where(second < first, second, second + 1)
-THRESH=16
