@@ -10,7 +10,7 @@ from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
 from gajax import randomness
-from gajax.kernels import choose, put_in_rows, take, take_in_rows
+from gajax.kernels import choose, join, put_in_rows, take
 from gajax.objective import Problem
 from gajax.operators.local_search.base import LocalSearch
 from gajax.sequential import Stream, each_row, read, write
@@ -63,18 +63,21 @@ class MagicLines(LocalSearch):
         if order == 1:
             return genomes, moves
 
-        *keys, scoring = randomness.split(key, 5)
-        squares = genomes.astype(jnp.int32).reshape(count, order, order)
-        diagonals = [functools.partial(_mend_diagonal, rising=up) for up in (False, True)]
-        stages = [_mend_rows, _mend_columns, *diagonals]
-        for done, (stage, key) in enumerate(zip(stages, keys, strict=True)):
-            share = (budget - moves) // (len(stages) - done)
-            squares, spent = stage(squares, Stream.rows(key, count), share)
-            moves += spent
+        def stage(mend: Any, carry: tuple[Array, Array], number: Array) -> tuple[Any, None]:
+            squares, moves = carry
+            streams = Stream.rows(randomness.split(searching, 1, number)[0], count)
+            squares, spent = mend(squares, streams, (budget - moves) // (4 - number), number)
+            return (squares, moves + spent), None
 
-        searched = squares.reshape(count, cells).astype(genomes.dtype)
-        before, after = (problem.score(scoring, g, generation).fitness for g in (genomes, searched))
-        return choose(after <= before, searched, genomes), moves
+        searching, scoring = randomness.split(key)
+        carry = genomes.astype(jnp.int32).reshape(count, order, order), moves
+        # Like stages share a loop, so that their search is compiled once.
+        for mend, numbers in ((_turn_and_mend_columns, [0, 1]), (_mend_diagonal, [2, 3])):
+            carry, _ = lax.scan(functools.partial(stage, mend), carry, jnp.int32(numbers))
+
+        searched = carry[0].reshape(count, cells).astype(genomes.dtype)
+        costs = problem.score(scoring, join(genomes, searched), generation).fitness
+        return choose(costs[count:] <= costs[:count], searched, genomes), carry[1]
 
 
 class _Columns(NamedTuple):
@@ -98,12 +101,10 @@ def _is_tolerable(rise: Array, order: int) -> Array:
     return rise <= order**4 / 3
 
 
-def _mend_rows(squares: Array, streams: Stream, budgets: Array) -> tuple[Array, Array]:
-    turned, moves = _mend_columns(squares.mT, streams, budgets)
-    return turned.mT, moves
-
-
-def _mend_columns(squares: Array, streams: Stream, budgets: Array) -> tuple[Array, Array]:
+def _turn_and_mend_columns(
+    squares: Array, streams: Stream, budgets: Array, stage: Array
+) -> tuple[Array, Array]:
+    squares = squares.mT
     count, order, _ = squares.shape
     cells = squares.reshape(count, -1)
     here = lax.broadcasted_iota(jnp.int32, cells.shape, 1)
@@ -174,62 +175,55 @@ def _once(array: Array, index: Array) -> Array:
 
 
 def _mend_diagonal(
-    squares: Array, streams: Stream, budgets: Array, rising: bool
+    squares: Array, streams: Stream, budgets: Array, stage: Array
 ) -> tuple[Array, Array]:
-    diagonals = jnp.diagonal(squares[:, :, ::-1] if rising else squares, 0, 1, 2)
-    errors = diagonals.sum(1, dtype=jnp.int32) - _magic_sum(squares.shape[1])
-    search = functools.partial(_search_orderings, rising=rising)
-    lines, moves = each_row(search, (squares, errors, streams, budgets), None)
-    squares = take_in_rows(squares, lines)
-    return take_in_rows(squares.mT, lines).mT if rising else squares, moves
+    order, rising = squares.shape[1], stage == 3
+    here = jnp.arange(order, dtype=jnp.int32)
+    diagonals = squares[:, here, jnp.where(rising, order - 1 - here, here)]
+    errors = diagonals.sum(1, dtype=jnp.int32) - _magic_sum(order)
+    rows, moves = each_row(_search_orderings, (squares, errors, streams, budgets), rising)
+    columns = jnp.where(rising, rows, here[None])
+    return jax.vmap(lambda square, r, c: square[r][:, c])(squares, rows, columns), moves
 
 
-def _search_orderings(row: tuple[Any, ...], _: None, rising: bool) -> tuple[Array, Array]:
+def _search_orderings(start: tuple[Any, ...], rising: Array) -> tuple[Array, Array]:
     """An order of the rows, and if `rising` of the columns too, that mends a diagonal."""
-    square, error, stream, budget = row
-    order = len(square)
+    square, error, stream, budget = start
 
     def step(carry: tuple[Array, Array, Stream, Array]) -> tuple[Array, Array, Stream, Array]:
         lines, error, stream, moves = carry
-        stream, a, b = _two_below(stream, order)
-        gain = (_rising_gain if rising else _falling_gain)(square, lines, a, b)
+        stream, a, b = _two_below(stream, len(square))
+        line_a, line_b = _once(lines, a), _once(lines, b)
+        facing = [_once(lines, len(square) - 1 - place) for place in (a, b)]
+        crossing = [jnp.where(rising, *pair) for pair in zip(facing, (a, b), strict=True)]
+        gain = _diagonal_gain(square, (line_a, line_b), crossing, rising)
         change = gain.astype(jnp.float32)
-        taken = _is_tolerable(change * (change + 2 * error.astype(jnp.float32)), order)
-        b = jnp.where(taken, b, a)
-        lines = write(write(lines, a, _once(lines, b)), b, _once(lines, a))
+        taken = _is_tolerable(change * (change + 2 * error.astype(jnp.float32)), len(square))
+        lines = write(write(lines, a, line_b), jnp.where(taken, b, a), line_a)
         return lines, jnp.where(taken, error + gain, error), stream, moves + 1
 
-    start = (jnp.arange(order, dtype=jnp.int32), error, stream, jnp.int32(0))
-    lines, *_rest, moves = lax.while_loop(lambda c: (c[1] != 0) & (c[3] < budget), step, start)
+    first = (jnp.arange(len(square), dtype=jnp.int32), error, stream, jnp.int32(0))
+    lines, _, _, moves = lax.while_loop(lambda c: (c[1] != 0) & (c[3] < budget), step, first)
     return lines, moves
 
 
-def _falling_gain(square: Array, rows: Array, a: Array, b: Array) -> Array:
-    """What the falling diagonal gains if the rows at places `a` and `b` are exchanged."""
-    row_a, row_b = _once(rows, a), _once(rows, b)
-    return _gains(square, [(row_a, a), (row_b, b)], [(row_b, a), (row_a, b)]).sum(dtype=jnp.int32)
+def _diagonal_gain(square: Array, pair: Any, crossing: Any, rising: Array) -> Array:
+    """The gain from exchanging a `pair` of rows that meet the diagonal in the columns `crossing`.
 
+    If `rising`, that pair of columns is exchanged too, which changes the mirrored cells as well.
+    """
 
-def _rising_gain(square: Array, lines: Array, a: Array, b: Array) -> Array:
-    """What the rising diagonal gains if the rows and the columns at `a` and `b` are exchanged."""
-    last = len(square) - 1
-    line_a, line_b, facing_a, facing_b = (_once(lines, at) for at in (a, b, last - a, last - b))
+    def exchanged(lines: Array) -> Array:
+        return jnp.where(lines == pair[0], pair[1], jnp.where(lines == pair[1], pair[0], lines))
 
-    def after(line: Array) -> Array:
-        return jnp.where(line == line_a, line_b, jnp.where(line == line_b, line_a, line))
-
-    old = [(line_a, facing_a), (line_b, facing_b), (facing_a, line_a), (facing_b, line_b)]
-    gains = _gains(square, old, [(after(row), after(column)) for row, column in old])
-    # Where `a` faces itself or `b`, the last two cells repeat the first two.
-    distinct = jnp.array([True, True, after(facing_a) == facing_a, after(facing_b) == facing_b])
-    return jnp.where(distinct, gains, 0).sum(dtype=jnp.int32)
-
-
-def _gains(square: Array, old: list[Any], new: list[Any]) -> Array:
-    """Each `new` cell less its `old` one. They are fetched at once, to stay on one thread."""
-    places = [[row * len(square) + column for row, column in cells] for cells in (old, new)]
-    before, after = lax.optimization_barrier(take(square.ravel(), jnp.array(places)))
-    return after - before
+    rows, columns = jnp.stack([*pair, *crossing]), jnp.stack([*crossing, *pair])
+    new_rows, new_columns = exchanged(rows), jnp.where(rising, exchanged(columns), columns)
+    places = jnp.stack([rows * len(square) + columns, new_rows * len(square) + new_columns])
+    # Fetched at once, or XLA would give each cell of a large square to a thread of its own.
+    old, new = lax.optimization_barrier(take(square.ravel(), places))
+    # A mirrored cell in one of the pair's rows is one of the first two over again.
+    counted = jnp.array([True, True, False, False]) | (rising & (new_rows == rows))
+    return jnp.where(counted, new - old, 0).sum(dtype=jnp.int32)
 
 
 def _two_below(stream: Stream, bound: Any) -> tuple[Stream, Array, Array]:
