@@ -68,9 +68,10 @@ def magic_square(order: int, population_size: int = 1024) -> GA:
 
 def memetic_magic(problem: Problem) -> Islands:
     """What `presets.memetic` gives for a magic square: islands of mutation and local search."""
-    # One search nearly always solves a large square. A small one takes many, from varied starts.
+    # One search nearly always solves a large square. A small one takes many, from varied starts,
+    # so no parent is favoured.
     ga = GA(
-        population_size=32 if problem.space.length < 20**2 else 1,
+        population_size=max(2**14 // problem.space.length, 1),
         selection=selection.Tournament(1),
         crossover=None,
         mutation=mutation.Swap(),

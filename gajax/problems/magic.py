@@ -4,8 +4,9 @@ from typing import Any, ClassVar
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, lax
+from jax import Array
 
+from gajax.kernels import high_product
 from gajax.objective import Problem
 from gajax.settings import Settings, fields
 from gajax.settings.placeholders import each
@@ -116,7 +117,7 @@ def _sum_of_squares(errors: Array) -> Array:
     """Added up exactly, in 16-bit digits, so that the order of the sum cannot matter."""
     sizes = jnp.abs(errors).astype(jnp.uint32)
     total = jnp.float32(0)
-    for word in (lax.mulhi(sizes, sizes), sizes * sizes):
+    for word in (high_product(sizes, sizes), sizes * sizes):
         for digits in (word >> 16, word & 0xFFFF):
             total = total * 2.0**16 + digits.sum(dtype=jnp.uint32).astype(jnp.float32)
     return total
