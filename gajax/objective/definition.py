@@ -59,7 +59,7 @@ class Definition(Settings):
                 raise TypeError("Problem needs exactly one of maximize= and minimize=")
             return
         names = self.objective_names
-        if len(set(names)) != len(names) or len(names) < 2 or any(map(callable, goals)):
+        if len(set(names)) != len(names) or len(names) < 2 or not all(map(_is_named, goals)):
             raise ValueError(
                 "For several objectives, give objectives= a function that returns a dict, and list "
                 f"two or more of its names, each once, in minimize= and maximize=; got {goals}"
@@ -99,6 +99,10 @@ class Definition(Settings):
         scoring = [function for role, function in self.functions.items() if role != "repair"]
         named = any(function.parameters & {"key", "generation"} for function in scoring)
         return named or getattr(self.python, "noisy", False) or bool(schedules_in(self.data))
+
+
+def _is_named(goal: Any) -> bool:
+    return isinstance(goal, _Names) and len(goal) > 0
 
 
 def _check_parameters(function: Function, has_data: bool) -> None:

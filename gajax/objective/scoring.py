@@ -87,9 +87,13 @@ class Scoring(Definition):
         if self.repair is None:
             return genomes
         data = at_generation(self.data, generation)
+        genes = self.space.genes(genomes)
         mended = jax.vmap(
             lambda genes, key: self.repair(genes, data=data, key=key, generation=generation)
-        )(self.space.genes(genomes), randomness.split(key, row_count(genomes)))
+        )(genes, randomness.split(key, row_count(genomes)))
+        wanted, got = (jax.tree.map(lambda one: one.shape[1:], tree) for tree in (genes, mended))
+        if got != wanted:
+            raise ValueError(f"repair must return a genome of shape {wanted}; got {got}")
         return self.space.mend(mended, genomes)
 
     def without_scoring(self) -> Self:

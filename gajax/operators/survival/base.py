@@ -2,6 +2,7 @@
 
 from typing import Any, ClassVar, Self
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 
@@ -11,7 +12,7 @@ from gajax.objective.order import fittest
 from gajax.operators.base import Operator
 from gajax.operators.selection import Selection
 from gajax.settings import fields
-from gajax.spaces import Reals
+from gajax.spaces import Reals, as_space
 
 
 class Survival(Operator):
@@ -33,28 +34,15 @@ class Survival(Operator):
         Higher scores are better, and a row of scores is several objectives. `genomes` of `space`
         are those of the parents and then of the children; without them, all count as different.
         """
-        size, count = len(parent_scores), self.brood_size(len(parent_scores))
+        count = self.brood_size(len(parent_scores))
         if len(child_scores) != count:
             raise ValueError(f"{self} needs {count} children; got {len(child_scores)}")
         if (genomes is None) != (space is None):
             raise TypeError(f"{self} needs genomes= and space= together")
-        fitness = jnp.concatenate([jnp.asarray(parent_scores), jnp.asarray(child_scores)])
-        places = jnp.arange(size + count, dtype=jnp.int32)
-        if genomes is None:
-            genomes, space = places, Reals(0, size + count)
-        names = [str(column) for column in range(fitness.shape[1])] if fitness.ndim > 1 else True
-        problem = Problem(space, maximize=names)
-        # As in a GA, child `i` and child `i + count / 2` are siblings.
-        first = places[:count] % size
-        lineage = join(
-            jnp.stack([places[:size]] * 2, 1), jnp.stack([first, jnp.roll(first, count // 2)], 1)
+        space = space and as_space(space, "space")
+        return _alone(
+            self, key, jnp.asarray(parent_scores), jnp.asarray(child_scores), genomes, space
         )
-        everyone = Population(
-            space.from_genes(genomes), Evaluation(fitness), traits=places, parents=lineage
-        )
-        standing = self.standing(problem.rank(Evaluation(fitness[:size])))
-        pool = take(everyone, join(standing, places[size:]))
-        return self.for_problem(problem).survivors(key, problem, pool, size).traits
 
     def for_problem(self, problem: Problem) -> Self:
         """This operator, ready for `problem`. Refuses a problem that it does not suit."""
@@ -78,6 +66,30 @@ class Survival(Operator):
         """The next generation, with its scores, from the standing parents and then the children."""
         pool = pool._replace(scores=problem.rank(pool.evaluation))
         return pool if len(pool.scores) == size else take(pool, fittest(pool.scores, size))
+
+
+@jax.jit
+def _alone(
+    survival: Survival, key: Array, parents: Array, children: Array, genomes: Any, space: Any
+) -> Array:
+    """One round of survival on bare scores. Each member carries its own place as its trait."""
+    size, count, fitness = len(parents), len(children), jnp.concatenate([parents, children])
+    places = jnp.arange(size + count, dtype=jnp.int32)
+    if genomes is None:
+        genomes, space = places, Reals(0, size + count)
+    names = [str(column) for column in range(fitness.shape[1])] if fitness.ndim > 1 else True
+    problem = Problem(space, maximize=names)
+    # As in a GA, child `i` and child `i + count / 2` are siblings.
+    first = places[:count] % size
+    lineage = join(
+        jnp.stack([places[:size]] * 2, 1), jnp.stack([first, jnp.roll(first, count // 2)], 1)
+    )
+    everyone = Population(
+        space.from_genes(genomes), Evaluation(fitness), traits=places, parents=lineage
+    )
+    standing = survival.standing(problem.rank(Evaluation(fitness[:size])))
+    pool = take(everyone, join(standing, places[size:]))
+    return survival.for_problem(problem).survivors(key, problem, pool, size).traits
 
 
 def at_most_population(survival: Any, name: str, size: int) -> int:
