@@ -1,0 +1,110 @@
+"""Time the runner: waiting, single runs, very many runs, sweeps, early stops and migration.
+
+python experiments/scaling.py [NAME ...]
+"""
+
+import resource
+import subprocess
+import sys
+import time
+
+import jax.numpy as jnp
+import numpy as np
+
+import gajax as gx
+
+BITS = gx.problems.onemax(1024)
+HEADLINE = gx.GA(
+    256,
+    gx.selection.Tournament(3),
+    gx.crossover.OnePoint(0.9),
+    gx.mutation.BitFlip(1 / 1024),
+    gx.survival.Generational(0),
+)
+
+
+def seconds(call, repeats=5):
+    """The median time of a call that has been made once before."""
+    times = []
+    for _ in range(repeats + 1):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return np.median(times[1:])
+
+
+def in_new_python(code):
+    return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True), 3)
+
+
+def waiting():
+    jax_alone = in_new_python("import jax.numpy")
+    print(f"importing gajax adds {in_new_python('import gajax; gajax.run') - jax_alone:.2f} s")
+    first = "import gajax as gx; gx.run(gx.problems.onemax(100), generations=200).best_genome"
+    print(f"a new Python has its first result in {in_new_python(first):.2f} s")
+    problem = gx.Problem(gx.Bits(20), maximize=jnp.sum)
+    tiny = seconds(lambda: gx.run(problem, gx.GA(16), generations=10).best_genome, 50)
+    print(f"a repeated tiny run takes {1000 * tiny:.1f} ms")
+
+
+def single():
+    alone = 10_000 * 256 / seconds(lambda: gx.run(BITS, HEADLINE, generations=10_000))
+    batch = 256 * 100 * 256 / seconds(lambda: gx.run(BITS, HEADLINE, seeds=256, generations=100))
+    print(f"bits: one run of 10,000 generations {alone / 1e6:.1f} M/s, a batch {batch / 1e6:.1f}")
+
+
+def many():
+    for runs in (100_000, 1_000_000):
+        started = time.perf_counter()
+        gx.run(gx.problems.onemax(32), gx.GA(32), seeds=runs, generations=100)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print(f"{runs:,} runs of 32 x 32 bits: {time.perf_counter() - started:.1f} s, {peak:.2f} GB")
+
+
+def sweep():
+    rates = gx.Sweep(np.linspace(0.5 / 1024, 1.5 / 1024, 50))
+    grid = HEADLINE.replace(
+        crossover=gx.crossover.OnePoint(gx.Sweep(np.linspace(0.5, 1, 20))),
+        mutation=gx.mutation.BitFlip(rates),
+    )
+    swept = seconds(lambda: gx.run(BITS, grid, generations=100))
+    plain = seconds(lambda: gx.run(BITS, HEADLINE, seeds=1000, generations=100))
+    print(f"a 1,000-cell sweep runs at {plain / swept:.0%} of the speed of 1,000 seeds")
+
+
+def stopped():
+    needle = gx.Problem(gx.Bits(14), maximize=jnp.all)
+    blind = gx.GA(32, mutation=gx.mutation.BitFlip(0.5), survival=gx.survival.Generational(0))
+    ends = gx.run(needle, blind, seeds=2048, target=True).generations
+    early = seconds(lambda: gx.run(needle, blind, seeds=2048, target=True), 3)
+    mean = seconds(lambda: gx.run(needle, blind, seeds=2048, generations=int(ends.mean())), 3)
+    print(
+        f"runs that end after {ends.mean():.0f} generations on average, and {ends.max()} at most, "
+        f"take {early / mean:.1f} times as long as if all had ended at the mean"
+    )
+
+
+def migration():
+    for problem, ga in [(BITS, HEADLINE), (gx.problems.rastrigin(30), gx.GA(50))]:
+        ring, none = (
+            seconds(lambda i=islands, p=problem: gx.run(p, i, seeds=64, generations=200))
+            for islands in (gx.Islands(ga, 8, topology) for topology in ("ring", "none"))
+        )
+        print(f"{problem.name}: migration every 10 generations costs {1 - none / ring:.0%}")
+
+
+def linear():
+    def cost(genes=1024, size=256, runs=32):
+        problem = gx.problems.onemax(genes)
+        ga = HEADLINE.replace(population_size=size, mutation=gx.mutation.BitFlip())
+        return seconds(lambda: gx.run(problem, ga, seeds=runs, generations=100), 3)
+
+    usual = cost()
+    for name, more in [("genes", 10_240), ("size", 2_560), ("runs", 320)]:
+        print(f"ten times the {name} takes {cost(**{name: more}) / usual:.1f} times as long")
+
+
+if __name__ == "__main__":
+    for part in (many, waiting, single, sweep, stopped, migration, linear):
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
