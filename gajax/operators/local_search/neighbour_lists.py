@@ -1,42 +1,79 @@
 """For each city, the few others that are worth going to next."""
 
 import functools
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from gajax.operators.local_search.family import first_least, repeat
 from gajax.sequential import each_row, read, write
 
+_MOST_PRICED = 1500
+_BIDDING_ROUNDS = 250
+_STEP_DECAY = 0.97
+_SAMPLED_ROWS = 32
 
-@functools.partial(jax.jit, static_argnums=1)
-def neighbour_lists(distances: Array, count: int) -> Array:
-    """`count` other cities for each city, the nearest first.
+
+class Neighbours(NamedTuple):
+    """Each city's list, in order of distance plus the toll of the city gone to."""
+
+    lists: Array
+    tolls: Array
+    """Every tour pays each toll once, so tolls change which edges look good but not which tours."""
+
+
+@functools.partial(jax.jit, static_argnums=(1, 2))
+def find_neighbours(distances: Array, count: int, symmetric: bool) -> Neighbours:
+    """`count` other cities for each city.
 
     The nearest cities alone would never lead out of a cluster. So up to half of a list goes to
-    cities, however far, that lie nearer to this one than to any listed so far. That includes the
-    relative neighbourhood graph (Toussaint, 1980) as far as there is room, and needs no coordinates.
+    cities, however far, that lie nearer to this one than to any listed so far. As far as there is
+    room, that includes the relative neighbourhood graph (Toussaint, 1980), with no coordinates.
     """
-    cities = jnp.arange(len(distances), dtype=jnp.int32)
-    lists = each_row(functools.partial(_list_of, count=count), cities, distances)
-    lengths = jnp.take_along_axis(distances, lists, 1)
-    return lax.sort((lengths, lists), num_keys=2)[1]
-
-
-def _list_of(city: Array, distances: Array, count: int) -> Array:
-    size, lengths = len(distances), read(distances, city)
+    size = len(distances)
+    priced = not symmetric and size <= _MOST_PRICED
+    tolls = _tolls(distances) if priced else jnp.zeros(size, distances.dtype)
     cities = jnp.arange(size, dtype=jnp.int32)
+    lists = each_row(functools.partial(_list_of, count=count), cities, (distances, tolls))
+    lengths = jnp.take_along_axis(distances, lists, 1) + tolls[lists]
+    return Neighbours(lax.sort((lengths, lists), num_keys=2)[1], tolls)
+
+
+def _list_of(city: Array, shared: tuple[Array, Array], count: int) -> Array:
+    distances, tolls = shared
+    lengths, cities = read(distances, city), jnp.arange(len(distances), dtype=jnp.int32)
     whole = jnp.issubdtype(lengths.dtype, jnp.integer)
-    farthest = jnp.iinfo(lengths.dtype).max if whole else jnp.inf
+    farthest = (jnp.iinfo if whole else jnp.finfo)(lengths.dtype).max
+    tolled = jnp.minimum(lengths + tolls, farthest - 1 if whole else farthest / 2)
 
     def add(place: Array, state: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         listed, unlisted, exposed = state
         eligible = jnp.where(exposed.any() & (2 * place < count), exposed, unlisted)
-        shortest = jnp.where(eligible, lengths, farthest).min()
-        nearest = jnp.where(eligible & (lengths == shortest), cities, size - 1).min()
+        nearest = first_least(jnp.where(eligible, tolled, farthest))
         unlisted &= cities != nearest
         exposed &= unlisted & (lengths <= read(distances, nearest))
         return write(listed, place, nearest), unlisted, exposed
 
-    start = (jnp.zeros(count, jnp.int32), cities != city, cities != city)
-    return lax.fori_loop(jnp.int32(0), jnp.int32(count), add, start)[0]
+    return repeat(count, add, (jnp.zeros(count, jnp.int32), cities != city, cities != city))[0]
+
+
+def _tolls(distances: Array) -> Array:
+    """Tolls under which about one city finds each city the cheapest to go to.
+
+    They approach the duals of the assignment relaxation by subgradient steps. No floats are summed
+    over an axis, so they are the same on every device.
+    """
+    size = len(distances)
+    lengths = jnp.where(jnp.eye(size, dtype=bool), jnp.inf, distances.astype(jnp.float32))
+    sample = jnp.sort(jnp.abs(jnp.nan_to_num(lengths[:_SAMPLED_ROWS], posinf=0)).ravel())
+
+    def bid(_: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        tolls, step = state
+        wanted = jax.vmap(first_least)(lengths + tolls[None])
+        demand = jnp.zeros(size, jnp.float32).at[wanted].add(1)
+        return tolls + step * jnp.sign(demand - 1), step * _STEP_DECAY
+
+    start = (jnp.zeros(size, jnp.float32), sample[len(sample) // 2] / 16)
+    return repeat(_BIDDING_ROUNDS, bid, start)[0].astype(distances.dtype)

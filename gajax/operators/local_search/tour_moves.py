@@ -40,6 +40,7 @@ class Terrain(NamedTuple):
 
     distances: Array
     lists: Array
+    tolls: Array
 
     def cost(self, start: Array, end: Array) -> Array:
         """The length of one edge."""
@@ -109,14 +110,15 @@ def improving_move(
     def reach(city: Array) -> Array:
         return cycle.gap(t2, city, away)
 
-    def scan(city: Array, added: Array, dropped: Array, attempt: Any, found: _Found) -> _Found:
+    def scan(city: Array, valid: Any, added: Array, dropped: Array, attempt: Any, found: _Found) -> _Found:
         """Try the neighbours of `city` for as long as more has been dropped than added."""
 
         def promising(state: tuple[Array, _Found]) -> Array:
             rank, found = state
             to = terrain.neighbour(city, lax.min(rank, jnp.int32(width - 1)))
-            searching = (rank < width) & (found.scored < budget) & ~(found.change < 0)
-            return searching & (added + cost(city, to) < dropped)
+            searching = valid & (rank < width) & (found.scored < budget) & ~(found.change < 0)
+            tolls = 0 if kinds.symmetric else read(terrain.tolls, to) - read(terrain.tolls, t1)
+            return searching & (added + cost(city, to) + tolls < dropped)
 
         def try_next(state: tuple[Array, _Found]) -> tuple[Array, _Found]:
             rank, found = state
@@ -155,7 +157,7 @@ def improving_move(
 
         if not kinds.double_reversals:
             return found
-        return scan(t4, added, lax.select(valid, both, added), third_edge, found)
+        return scan(t4, valid, added, both, third_edge, found)
 
     def with_subtour(t3: Array, added: Array, found: _Found) -> _Found:
         """The cities from t2 to t3 now form a ring of their own, which t5 must open."""
@@ -172,10 +174,10 @@ def improving_move(
             t6, valid = cycle.after(t5, step), (at > 0) & (at <= ring)
             return close(found, valid, added, both + cost(t6, t5), t3, t4, t5, t6)
 
-        return scan(t4, added, lax.select(t3 != t1, both, added), third_edge, found)
+        return scan(t4, t3 != t1, added, both, third_edge, found)
 
     nothing = jnp.zeros_like(dropped)
-    found = scan(t2, nothing, dropped, second_edge, _Found(jnp.int32(0), nothing, t2, t2, t2, t2))
+    found = scan(t2, True, nothing, dropped, second_edge, _Found(jnp.int32(0), nothing, t2, t2, t2, t2))
     scored, change, t3, t4, t5, t6 = found
     kind = lax.select(t6 == cycle.after(t5, away), _SHIFT, _TWO_TURNS)
     kind = lax.select(t4 == cycle.after(t3, step), _REVERSALS, kind)
@@ -227,7 +229,7 @@ def _both_ways(
 
 def _entry(matrix: Array, row: Array, column: Array) -> Array:
     # XLA takes two reads of a large array for work that is worth two threads, and then breaks the
-    # search's kernel into thousands of launches. Inside a call it does not notice them.
+    # search's kernel into thousands of launches. It overlooks those inside a plain call.
     with set_xla_metadata(**_KEEP_CALL if jax.default_backend() == "cpu" else {}):
         return _read_entry(matrix, row, column)
 

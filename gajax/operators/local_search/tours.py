@@ -6,9 +6,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from gajax.kernels import choose
-from gajax.objective import Problem
 from gajax.operators.local_search.base import LocalSearch
-from gajax.operators.local_search.neighbour_lists import neighbour_lists
+from gajax.operators.local_search.neighbour_lists import find_neighbours
 from gajax.operators.local_search.tour_descent import iterated_descent
 from gajax.operators.local_search.tour_moves import Repertoire, Terrain
 from gajax.sequential import Stream, each_row
@@ -35,33 +34,33 @@ class TourSearch(LocalSearch):
     budget: int = fields.number(1_000_000, low=0, whole=True)
     kicks: int = fields.number(0, low=0, whole=True, kw_only=True)
     neighbours: int = fields.count(10, kw_only=True)
-    _lists: Any = fields.field(fields.unchecked, default=None, kw_only=True)
+    _found: Any = fields.field(fields.unchecked, default=None, kw_only=True)
 
     def repertoire(self, symmetric: bool) -> Repertoire:
         """The kinds of move that this search tries."""
         raise NotImplementedError
 
-    def for_problem(self, problem: Problem) -> Any:
+    def for_problem(self, problem: Any) -> Any:
         if getattr(problem, "family", None) != "tsp" or not hasattr(problem.data, "shape"):
             raise ValueError(
                 f"{type(self).__name__} needs the distances of a problem from problems.tsp, "
                 f"problems.tsp_from_coordinates or a TSPLIB file; got {problem.name or problem}"
             )
         count = max(min(self.neighbours, len(problem.data) - 1), 1)
-        return self.replace_unchecked(_lists=neighbour_lists(problem.data, count))
+        return self.replace_unchecked(_found=find_neighbours(problem.data, count, problem.symmetric))
 
     def improve(
         self, key: Array, problem: Any, genomes: Array, generation: Array
     ) -> tuple[Array, Array]:
         if genomes.shape[1] < 3:
             return genomes, jnp.zeros(len(genomes), jnp.int32)
-        ready = self.for_problem(problem) if self._lists is None else self
+        ready = self.for_problem(problem) if self._found is None else self
         rows = (genomes.astype(jnp.int32), Stream.rows(key, len(genomes)))
         symmetric = problem.symmetric
 
         def search(row: Any, shared: Any) -> tuple[Array, Array, Array]:
             own, distances = shared
-            terrain, kinds = Terrain(distances, own._lists), own.repertoire(symmetric)
+            terrain, kinds = Terrain(distances, *own._found), own.repertoire(symmetric)
             return iterated_descent(*row, terrain, kinds, own.budget, own.kicks)
 
         tours, steps, scored = each_row(search, rows, (ready, problem.data))
