@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 from jax.experimental.xla_metadata import set_xla_metadata
 
@@ -30,15 +31,29 @@ def each_row(search: Callable[[Any, Any], Any], rows: Any, shared: Any) -> Any:
     def in_turn(rows: Any, shared: Any) -> Any:
         return lax.map(lambda row: one_kernel(row, shared), rows)
 
-    compiled = jax.jit(lambda row, shared: search(row, shared))
+    @jax.jit
+    def compiled(row: Any, shared: Any) -> Any:
+        # Each `jit` within inherits "inlineable" alone, and so stays a plain call. This first one
+        # uses every argument, since JAX 0.10 aborts on a kernel that leaves one unused.
+        with set_xla_metadata(xla_cpu_small_call=None):
+            return jax.jit(lambda row, shared: search(row, shared))(row, shared)
+
     return in_turn(rows, shared)
 
 
-def read(array: Array, index: Any) -> Array:
-    """`array[index]` for one index, which must be in range."""
-    return lax.dynamic_index_in_dim(array, index, 0, False, allow_negative_indices=False)
+# These two must stay calls. Inlined, a read is fused into its users, even past a write, and the
+# array is then copied. And XLA takes two operations on arrays of 256 KiB, if only on one element
+# each, for work worth two threads: it then launches every operation apart, 40 times more slowly.
+@jax.jit
+def read(array: Array, *index: Any) -> Array:
+    """`array[index]`, for one number on each leading axis. They must be in range."""
+    rest = array.shape[len(index) :]
+    starts = [lax.convert_element_type(at, np.int32) for at in index] + [np.int32(0)] * len(rest)
+    sizes = (1,) * len(index) + rest
+    return lax.dynamic_slice(array, starts, sizes, allow_negative_indices=False).reshape(rest)
 
 
+@jax.jit
 def write(array: Array, index: Any, value: Any) -> Array:
     """`array` with `value` at one index, which must be in range."""
     value = jnp.asarray(value).astype(array.dtype)

@@ -6,18 +6,15 @@ As in Lin and Kernighan (1973), a move drops the edges (t1, t2), (t3, t4) and (t
 
 from typing import Any, NamedTuple
 
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
-from jax.experimental.xla_metadata import set_xla_metadata
 
 from gajax.operators.local_search.cycle import Cycle
 from gajax.sequential import Stream, read
 
 _LONGEST_KICKED = 50
 _ROUNDING = 8
-_KEEP_CALL = {"inlineable": "false", "xla_cpu_small_call": None}
 
 # Each kind of move as flips: which of t1 to t8 are `before`, `first` and `last` in each.
 _RECIPES = (
@@ -44,11 +41,11 @@ class Terrain(NamedTuple):
 
     def cost(self, start: Array, end: Array) -> Array:
         """The length of one edge."""
-        return _entry(self.distances, start, end)
+        return read(self.distances, start, end)
 
     def neighbour(self, city: Array, rank: Array) -> Array:
         """An entry of a city's list."""
-        return _entry(self.lists, city, rank)
+        return read(self.lists, city, rank)
 
 
 class Repertoire(NamedTuple):
@@ -76,7 +73,7 @@ class Move(NamedTuple):
         """The tour after the move."""
 
         def flip(index: Array, cycle: Cycle) -> Cycle:
-            roles = (_entry(jnp.asarray(_FLIPS), self.kind, 3 * index + part) for part in range(3))
+            roles = (read(jnp.asarray(_FLIPS), self.kind, 3 * index + part) for part in range(3))
             return cycle.flipped(*(read(self.ends, role) for role in roles))
 
         return lax.fori_loop(jnp.int32(0), read(jnp.asarray(_FLIP_COUNTS), self.kind), flip, cycle)
@@ -110,7 +107,9 @@ def improving_move(
     def reach(city: Array) -> Array:
         return cycle.gap(t2, city, away)
 
-    def scan(city: Array, valid: Any, added: Array, dropped: Array, attempt: Any, found: _Found) -> _Found:
+    def scan(
+        city: Array, valid: Any, added: Array, dropped: Array, attempt: Any, found: _Found
+    ) -> _Found:
         """Try the neighbours of `city` for as long as more has been dropped than added."""
 
         def promising(state: tuple[Array, _Found]) -> Array:
@@ -177,7 +176,9 @@ def improving_move(
         return scan(t4, t3 != t1, added, both, third_edge, found)
 
     nothing = jnp.zeros_like(dropped)
-    found = scan(t2, True, nothing, dropped, second_edge, _Found(jnp.int32(0), nothing, t2, t2, t2, t2))
+    found = scan(
+        t2, True, nothing, dropped, second_edge, _Found(jnp.int32(0), nothing, t2, t2, t2, t2)
+    )
     scored, change, t3, t4, t5, t6 = found
     kind = lax.select(t6 == cycle.after(t5, away), _SHIFT, _TWO_TURNS)
     kind = lax.select(t4 == cycle.after(t3, step), _REVERSALS, kind)
@@ -225,15 +226,3 @@ def _both_ways(
 
     nothing = jnp.zeros((), terrain.distances.dtype)
     return lax.while_loop(lambda state: state[0] != last, walk, (first, nothing, nothing))[1:]
-
-
-def _entry(matrix: Array, row: Array, column: Array) -> Array:
-    # XLA takes two reads of a large array for work that is worth two threads, and then breaks the
-    # search's kernel into thousands of launches. It overlooks those inside a plain call.
-    with set_xla_metadata(**_KEEP_CALL if jax.default_backend() == "cpu" else {}):
-        return _read_entry(matrix, row, column)
-
-
-@jax.jit
-def _read_entry(matrix: Array, row: Array, column: Array) -> Array:
-    return lax.dynamic_slice(matrix, (row, column), (1, 1), allow_negative_indices=False)[0, 0]

@@ -47,7 +47,9 @@ class TourSearch(LocalSearch):
                 f"problems.tsp_from_coordinates or a TSPLIB file; got {problem.name or problem}"
             )
         count = max(min(self.neighbours, len(problem.data) - 1), 1)
-        return self.replace_unchecked(_found=find_neighbours(problem.data, count, problem.symmetric))
+        return self.replace_unchecked(
+            _found=find_neighbours(problem.data, count, problem.symmetric)
+        )
 
     def improve(
         self, key: Array, problem: Any, genomes: Array, generation: Array
