@@ -13,7 +13,7 @@ import numpy as np
 from scipy import stats
 
 import gajax as gx
-from gajax import crossover, mutation, selection, survival
+from gajax import selection, survival
 
 BUDGETS = (2_000, 6_000, 20_000)
 

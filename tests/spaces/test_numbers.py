@@ -29,7 +29,7 @@ def test_integers_are_uniform_with_both_ends_included_at_every_range():
 
 
 def test_reals_are_uniform_within_each_genes_bounds_in_any_shape():
-    genes = sample(gx.Reals([-1, 10, 3], [[1], [2]] + np.array([0, 10, 2]), shape=(2, 3)))
+    genes = sample(gx.Reals([-1, 10, 3], [[1, 11, 3], [2, 12, 4]], shape=(2, 3)))
     assert genes.shape == (20_000, 2, 3)
     assert_follows(genes[:, 0, 0], stats.uniform(-1, 2).cdf)
     assert_follows(genes[:, 1, 1], stats.uniform(10, 2).cdf)

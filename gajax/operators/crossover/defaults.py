@@ -1,9 +1,10 @@
-"""The crossover of each kind of space. `experiments/choose_defaults.py` is the sweep behind them."""
+"""The crossover of each kind of space. `experiments/choose_defaults.py` chose them."""
 
 from gajax.operators.crossover.base import Crossover
-from gajax.operators.crossover.masks import Uniform
-from gajax.operators.crossover.numeric import SimulatedBinary
-from gajax.operators.crossover.order import Order
+from gajax.operators.crossover.combinators import OneOf
+from gajax.operators.crossover.masks import KPoint, Uniform
+from gajax.operators.crossover.numeric import Blend, SimulatedBinary
+from gajax.operators.crossover.permutations import PartiallyMapped
 from gajax.spaces import Choice, Integers, Permutation, Reals, Space
 from gajax.spaces.bits import PackedSpace
 
@@ -11,10 +12,13 @@ from gajax.spaces.bits import PackedSpace
 def default_crossover(space: Space) -> Crossover:
     """The crossover for a space whose genome is one array."""
     match space:
-        case PackedSpace() | Integers() | Choice():
-            return Uniform()
+        case PackedSpace():
+            # Two cuts keep neighbouring bits together, which a uniform mask seldom does.
+            return OneOf([Uniform(probability=1), KPoint(points=2, probability=1)])
+        case Integers() | Choice():
+            return Uniform(probability=1)
         case Reals():
-            return SimulatedBinary()
+            return OneOf([SimulatedBinary(probability=1), Blend(probability=1)])
         case Permutation():
-            return Order()
+            return PartiallyMapped()
     raise TypeError(f"{space} has no default crossover; give the GA one")

@@ -1,9 +1,11 @@
-"""The mutation of each kind of space. `experiments/choose_defaults.py` is the sweep behind them."""
+"""The mutation of each kind of space. `experiments/choose_defaults.py` chose them."""
 
 from gajax.operators.mutation.base import Mutation
+from gajax.operators.mutation.combinators import OneOf
 from gajax.operators.mutation.genes import BitFlip
+from gajax.operators.mutation.moving import Insertion
 from gajax.operators.mutation.numeric import Creep, Polynomial, UniformReset
-from gajax.operators.mutation.rearranging import Inversion
+from gajax.operators.mutation.rearranging import Inversion, Swap
 from gajax.spaces import Choice, Integers, Permutation, Reals, Space
 from gajax.spaces.bits import PackedSpace
 
@@ -14,11 +16,11 @@ def default_mutation(space: Space) -> Mutation:
         case PackedSpace():
             return BitFlip()
         case Reals():
-            return Polynomial()
+            return OneOf([Polynomial(eta=5), Polynomial(eta=200)])  # To explore, and to refine.
         case Integers():
-            return Creep()
+            return OneOf([Creep(), UniformReset(different=True)], weights=[3, 1])
         case Choice():
             return UniformReset(different=True)
         case Permutation():
-            return Inversion(0.5)
+            return OneOf([Inversion(), Swap(), Insertion(), None], weights=[1, 1, 1, 3])
     raise TypeError(f"{space} has no default mutation; give the GA one")

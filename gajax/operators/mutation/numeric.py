@@ -7,6 +7,7 @@ import numpy as np
 from jax import Array, lax
 
 from gajax import randomness
+from gajax.kernels import high_product
 from gajax.operators.mutation.base import Mutation, per_gene
 from gajax.randomness.altering import Draws, alter
 from gajax.settings import fields
@@ -81,7 +82,7 @@ class Creep(GeneMutation):
         up = (genes == low) | ((genes != high) & (second & 1 == 1))
         if self.step is None:
             powers = jnp.broadcast_to(32 - lax.clz(room(low, high)), second.shape)
-            size = first >> 32 - lax.mulhi(second, powers)  # XLA defines a shift by 32 as zero.
+            size = first >> 32 - high_product(second, powers)  # XLA defines a shift by 32 as zero.
         else:
             size = randomness.scale(first, second, self.step)
         return stepped(genes, up, size + 1, low, high)

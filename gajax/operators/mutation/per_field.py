@@ -14,7 +14,7 @@ from gajax.spaces.base import Stored
 
 
 class PerField(compound.FieldWise, Mutation):
-    """What a dict of mutations becomes. A rate that is left out is 1 over the whole dict's genes."""
+    """What a dict of mutations becomes. A rate left out is 1 over the whole dict's length."""
 
     by_field: Any = compound.by_field_of(Mutation)
     role = Mutation
