@@ -8,6 +8,7 @@ so they are kept in experiments/output; `--fresh` repeats and retimes them.
 import argparse
 import multiprocessing
 import os
+import resource
 import time
 from pathlib import Path
 
@@ -117,11 +118,25 @@ def draw(pictures):
     figure.savefig(OUTPUT / "fronts.png", dpi=80)
 
 
+def large_population():
+    """A population of 10,000, whose pool has 400 million pairs."""
+    import gajax as gx
+
+    for preset in (gx.presets.nsga2, gx.presets.nsga3):
+        run = gx.run(gx.problems.dtlz(2), preset(10_000), seed=0, generations=3)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print(f"{preset.__name__}: {len(run.front())} on the front; process peak {peak:.2f} GB")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="one small case")
     parser.add_argument("--fresh", action="store_true", help="run pymoo again")
+    parser.add_argument("--large", action="store_true", help="only a population of 10,000")
     options = parser.parse_args()
+    if options.large:
+        large_population()
+        return
     seeds, budgets = (3, [1000]) if options.quick else (30, [10_000, 20_000])
     OUTPUT.mkdir(exist_ok=True)
     print("Medians, gajax / pymoo")

@@ -7,7 +7,7 @@ import jax
 from gajax.objective.data import as_arrays
 from gajax.settings import Function, Settings, fields
 from gajax.settings.schedules import schedules_in
-from gajax.spaces import Space, as_space
+from gajax.spaces import as_space
 
 _OPTIONAL_ARGUMENTS = frozenset({"data", "key", "generation"})
 
@@ -28,7 +28,7 @@ class _Names(tuple[str, ...]):
 class Definition(Settings):
     """The fields of a `Problem`, which describes them."""
 
-    space: Space = fields.part(as_space)
+    space: Any = fields.part(as_space)
     maximize: Any = fields.field(_goal, default=None, kw_only=True)
     minimize: Any = fields.field(_goal, default=None, kw_only=True)
     data: Any = fields.field(fields.unchecked, default=None, kw_only=True)

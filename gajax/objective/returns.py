@@ -4,6 +4,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
 
@@ -23,8 +24,18 @@ def as_objectives(value: Any, names: tuple[str, ...], source: str, xp: Any = jnp
     if not isinstance(value, dict) or value.keys() != set(names):
         got = f"the names {list(value)}" if isinstance(value, dict) else type(value).__name__
         raise ValueError(f"{source} must return a dict with the names {list(names)}; got {got}")
+    numbers = [as_number(value[name], f"{source}[{name!r}]", xp) for name in names]
+    dtypes = {number.dtype for number in numbers}
     with jax.numpy_dtype_promotion("standard"):
-        return xp.stack([as_number(value[name], f"{source}[{name!r}]", xp) for name in names])
+        common = xp.result_type(*numbers)
+        if len(dtypes) > 1 and jnp.issubdtype(common, jnp.floating):
+            common = xp.promote_types(common, xp.float32)
+        elif not all(np.can_cast(dtype, common) for dtype in dtypes):
+            raise TypeError(
+                f"{source} returns {sorted(map(str, dtypes))}, which no dtype holds together; "
+                "cast the objectives to one"
+            )
+    return xp.stack([number.astype(common) for number in numbers])
 
 
 def as_parts(value: Any, source: str, xp: Any = jnp) -> tuple[Array, Any]:

@@ -1,6 +1,7 @@
 """Call a problem's functions, and read what they return."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, Self
 
 import jax
@@ -75,12 +76,14 @@ class Scoring(Definition):
 
     def read_batch(self, returned: tuple[Any, Any], count: int) -> Evaluation:
         """`read` for values with a row a genome."""
-        for leaf in jax.tree.leaves(returned) or [None]:
-            if np.shape(leaf)[:1] != (count,):
-                raise ValueError(
-                    f"Expected a value for each of {count} genomes; got shape {np.shape(leaf)}"
-                )
+        _check_rows(returned, count)
         return jax.vmap(self.read)(returned)
+
+    def read_rows(self, returned: tuple[Any, Any], count: int) -> list[Evaluation]:
+        """`read_batch` on the host, for plain Python, where a list too has an item a genome."""
+        arrays = jax.tree.map(np.asarray, returned, is_leaf=lambda node: isinstance(node, list))
+        _check_rows(arrays, count)
+        return [self.read(jax.tree.map(itemgetter(row), arrays), np) for row in range(count)]
 
     def repaired(self, key: Array, genomes: Stored, generation: Any) -> Stored:
         """Stored genomes after the repair function, if there is one."""
@@ -102,3 +105,11 @@ class Scoring(Definition):
         data = self.data if "data" in getattr(self.repair, "parameters", ()) else None
         scoring = {role: told for role in self.functions if role != "repair"}
         return self.replace_unchecked(**scoring, data=as_arrays(data), python=False)
+
+
+def _check_rows(returned: Any, count: int) -> None:
+    for leaf in jax.tree.leaves(returned) or [None]:
+        if np.shape(leaf)[:1] != (count,):
+            raise ValueError(
+                f"Expected a value for each of {count} genomes; got shape {np.shape(leaf)}"
+            )

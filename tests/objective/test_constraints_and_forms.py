@@ -75,11 +75,34 @@ def test_a_batch_function_gives_what_a_function_of_one_genome_does():
     assert scored(minimize=lambda x: x, parts=True).fitness.tolist() == [0.75, 1, 1.75]
 
 
+def test_a_plain_python_batch_function_may_return_lists():
+    problem = gx.Problem(
+        gx.Bits(3),
+        maximize=lambda rows: [int(row.sum()) for row in rows],
+        constraints=lambda rows: [[row[0] - 0.5, -1] for row in rows],
+        batch=True,
+        python=True,
+    )
+    assert problem.assess([1, 1, 0])[:2] == (2, 0.5)
+
+
 def test_each_genome_has_its_own_noise_which_its_constraints_share():
     noise = lambda x, key: jax.random.uniform(key)  # noqa: E731
     found = scored(np.zeros((2000, 2), np.float32), maximize=noise, constraints=noise)
     assert_follows(found.fitness, stats.uniform.cdf)
     assert_same(found.violation, found.fitness)
+
+
+def test_objectives_of_different_dtypes_never_wrap_or_overflow():
+    def pair(a, b):
+        return (
+            scored(objectives=lambda x: {"a": a, "b": b}, minimize=["a", "b"]).fitness[0].tolist()
+        )
+
+    assert pair(np.float16(0.5), np.int32(100_001)) == [0.5, 100_001]
+    assert pair(True, np.int32(2**30 + 1)) == [1, 2**30 + 1]
+    with pytest.raises(TypeError, match="cast the objectives to one"):
+        pair(np.uint32(2**31), np.int32(-1))
 
 
 def test_only_a_noisy_fitness_needs_a_key_to_evaluate():

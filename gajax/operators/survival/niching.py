@@ -76,7 +76,7 @@ class DeterministicCrowding(Survival):
         self, key: Array, problem: Problem, population: Population, count: int, selection: Selection
     ) -> Array:
         shuffled = randomness.permutations(key, len(population.scores), 1)[0]
-        return materialize(jnp.resize(shuffled, count))
+        return materialize(jnp.resize(shuffled, (count,)))
 
     def survivors(self, key: Array, problem: Problem, pool: Population, size: int) -> Population:
         scores = problem.rank(pool.evaluation)

@@ -7,7 +7,6 @@ import pytest
 import gajax as gx
 from gajax.loop.job import Job
 from gajax.loop.step import step, unborn
-from gajax.operators import adaptation
 from gajax.operators.survival import __all__ as EXPORTED
 from tests.support import keys
 
@@ -18,7 +17,7 @@ SETTINGS = {
     gx.survival.SteadyState: {"children": 1},
     gx.survival.Plus: {"unique": True},
 }
-TUNINGS = [adaptation.OneFifth(), adaptation.SelfAdaptive()]
+TUNINGS = [gx.adaptation.OneFifth(), gx.adaptation.SelfAdaptive()]
 pytestmark = pytest.mark.parametrize(
     "survival", [kind(**SETTINGS.get(kind, {})) for kind in KINDS], ids=repr
 )
