@@ -45,7 +45,8 @@ def operator(role, family, ours, theirs=None, suffix="", **settings):
     """The case of one operator, and of genoxide's equal if it has one."""
     name = "/".join(filter(None, [role, type(ours).__name__, family.__name__, suffix]))
     peer = {"theirs": {GENOXIDE_ROLES.get(role, role): theirs}} if theirs else {"peer": None}
-    settings = {"genes": USUAL_GENES.get(family), "ours": {role: ours}} | peer | settings
+    usual = {"genes": USUAL_GENES.get(family), "ours": {role: ours} | settings.pop("changes", {})}
+    settings = usual | peer | settings
     return Case(name, family, **settings)
 
 
@@ -116,7 +117,8 @@ def survivals():
     yield operator("survival", bits, *plus)
     yield operator("survival", bits, survival.Comma(512), g.MuCommaLambda(512), children=512)
     yield operator("survival", bits, survival.Sharing(), runs=4)
-    yield operator("survival", bits, survival.DeterministicCrowding())
+    unselected = {"selection": gx.GA().selection}  # Crowding picks the parents itself.
+    yield operator("survival", bits, survival.DeterministicCrowding(), changes=unselected)
     crowded = survival.Plus(), g.MuPlusLambda(100_000), "population=100000"
     yield operator("survival", bits, *crowded, **CROWD)
 

@@ -44,12 +44,13 @@ def shuffled(rows: Array, start: Array, stop: Array, streams: Stream) -> Array:
     return row_by_row(shuffle, rows, start, stop, streams)
 
 
-def row_by_row(function: Callable[..., Array], *batches: Any) -> Array:
+def row_by_row(function: Callable[..., Any], *batches: Any) -> Any:
     """`vmap` for a short loop of `read` and `write`. On a CPU the whole batch is one kernel."""
     if jax.default_backend() != "cpu":
         return jax.vmap(function)(*batches)
 
-    def all_rows(batches: tuple[Any, ...], _: None) -> Array:
+    def all_rows(batches: tuple[Any, ...], _: None) -> Any:
         return lax.map(lambda row: function(*row), batches)
 
-    return each_row(all_rows, jax.tree.map(lambda leaf: leaf[None], batches), None)[0]
+    made = each_row(all_rows, jax.tree.map(lambda leaf: leaf[None], batches), None)
+    return jax.tree.map(lambda leaf: leaf[0], made)

@@ -10,16 +10,17 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 from deap import tools
-from gajax.crossover import Cycle, EdgeRecombination, Order, PartiallyMapped, PositionBased
-from gajax.mutation import Displacement, Insertion, Inversion, Scramble, Swap
 from pymoo.operators.mutation.inversion import inversion_mutation
 
 import gajax as gx
+from gajax.crossover import Cycle, EdgeRecombination, Order, PartiallyMapped, PositionBased
+from gajax.mutation import Displacement, Insertion, Inversion, Scramble, Swap
 from tests.support import assert_distribution
 
 SAMPLES = 20_000
 # 256 fills a byte, and beyond 512 the missing items are found in another way.
-LENGTHS = [1, 2, 256, 257, 600]
+LENGTHS = [1, 2, 256, 257, 601]
+CROSSOVERS = [Order, PartiallyMapped, Cycle, PositionBased, EdgeRecombination]
 
 
 @pytest.fixture(autouse=True)
@@ -112,9 +113,7 @@ def test_crossover_gives_the_textbooks_children(kind, plan, parents, children):
 
 
 @pytest.mark.parametrize("length", LENGTHS)
-@pytest.mark.parametrize(
-    "kind", [Order, PartiallyMapped, Cycle, PositionBased, EdgeRecombination], ids=name_of
-)
+@pytest.mark.parametrize("kind", CROSSOVERS, ids=name_of)
 def test_crossover_follows_its_definition_at_every_size(kind, length):
     random, space = np.random.default_rng(length), gx.Permutation(length)
     genomes = [random.permutation(length).tolist() for _ in range(7)]
@@ -124,7 +123,8 @@ def test_crossover_follows_its_definition_at_every_size(kind, length):
         np.array, jax.jit(lambda key: kind().draw(key, space, 8))(jax.random.key(0))
     )
     if kind in (Order, PartiallyMapped):
-        plan[0][:3], plan[1][:3] = [0, 0, length], [length, 0, length]
+        plan[0][:2], plan[1][:2] = 0, [length, 0]
+        plan = tuple(np.tile(cuts[:4], 2) for cuts in plan)  # Siblings share their cuts.
     children = applied(kind(), plan, genomes, mates)
     for row, (a, b, child) in enumerate(zip(genomes, mates, children, strict=True)):
         if kind is EdgeRecombination:
@@ -137,6 +137,20 @@ def test_crossover_follows_its_definition_at_every_size(kind, length):
         else:
             reference = {Order: order_child, PartiallyMapped: mapped_child, Cycle: cycle_child}
             assert child == reference[kind](a, b, *(cut[row] for cut in plan))
+
+
+@pytest.mark.parametrize("kind", CROSSOVERS, ids=name_of)
+def test_the_code_for_accelerators_makes_the_same_children(kind):
+    space = gx.Permutation(600)
+    genomes = np.random.default_rng(0).permuted(np.indices((4, 600), np.uint16)[1], axis=1)
+
+    def cross():
+        compiled = jax.jit(lambda *arguments: kind(probability=1).cross(*arguments))
+        return compiled(jax.random.key(0), space, genomes, np.roll(genomes, 2, 0))
+
+    with mock.patch("jax.default_backend", return_value="gpu"):
+        in_lockstep = cross()
+    np.testing.assert_array_equal(in_lockstep, cross())
 
 
 def crossed(operator, a, b):

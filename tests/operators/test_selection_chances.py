@@ -7,6 +7,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+
+import gajax as gx
+from gajax.objective import Evaluation, Population
 from gajax.selection import (
     Boltzmann,
     ExponentialRank,
@@ -17,9 +20,6 @@ from gajax.selection import (
     Tournament,
     Truncation,
 )
-
-import gajax as gx
-from gajax.objective import Evaluation, Population
 from tests.support import assert_distribution, many
 
 NAN, INF, PICKS = np.nan, np.inf, 20_000

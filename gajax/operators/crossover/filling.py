@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -18,8 +19,13 @@ from gajax.kernels import (
     word_count,
 )
 
-# Bit sets cost a pass for each word, so beyond this length scattering wins.
+# Bit sets cost a pass for each word, so beyond this length going item by item wins.
 _LONGEST_BY_BIT_SETS = 512
+
+
+def walking_is_quicker(length: int) -> bool:
+    """Whether a scalar loop beats `fill_in_order`. On a CPU it is quicker than scattering."""
+    return length > _LONGEST_BY_BIT_SETS and jax.default_backend() == "cpu"
 
 
 def fill_in_order(

@@ -7,8 +7,9 @@ from jax import Array
 
 from gajax.kernels import places
 from gajax.operators.crossover.base import Crossover
-from gajax.operators.crossover.filling import fill_in_order
-from gajax.operators.segments import segment, within
+from gajax.operators.crossover.filling import fill_in_order, walking_is_quicker
+from gajax.operators.crossover.walks import round_the_stretch
+from gajax.operators.segments import row_by_row, segment, within
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
@@ -35,6 +36,10 @@ class Order(Crossover):
     def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array, mates: Array) -> Array:
         start, stop = plan
         length = space.length
+        kept = within(start, stop, length)
+        if walking_is_quicker(length):
+            filled = row_by_row(round_the_stretch, genomes, mates, kept, stop)
+            return jnp.where(kept, genomes, filled)
         after_stop = places(length) - stop[:, None]
         turn = jnp.where(after_stop < 0, after_stop + length, after_stop)
-        return fill_in_order(genomes, mates, within(start, stop, length), turn, read_from=stop)
+        return fill_in_order(genomes, mates, kept, turn, read_from=stop)

@@ -6,12 +6,17 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from gajax import randomness
-from gajax.kernels import WORD, join, materialize, places, unpack, word_count
+from gajax.kernels import WORD, join, materialize, places, take_in_rows, unpack, word_count
 from gajax.operators.crossover.base import Crossover
-from gajax.operators.crossover.filling import fill_in_order
-from gajax.operators.crossover.walks import alternate_cycles, follow_edges, map_stretch
+from gajax.operators.crossover.filling import fill_in_order, walking_is_quicker
+from gajax.operators.crossover.walks import (
+    LONGEST_BY_EDGES,
+    alternate_cycles,
+    follow_edges,
+    missing_in_order,
+    renamings,
+)
 from gajax.operators.segments import row_by_row, segment, within
-from gajax.sequential import Stream
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
@@ -37,7 +42,8 @@ class PartiallyMapped(Crossover):
         return segment(key, space.length, count)
 
     def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array, mates: Array) -> Array:
-        outside = row_by_row(map_stretch, genomes, mates, *plan)
+        first_halves = (rows[: len(genomes) // 2] for rows in (genomes, mates, *plan))
+        outside = take_in_rows(join(*row_by_row(renamings, *first_halves)), genomes)
         return jnp.where(within(*plan, space.length), mates, outside)
 
 
@@ -61,8 +67,9 @@ class Cycle(Crossover):
 
     def apply(self, plan: tuple[()], space: Any, genomes: Array, mates: Array) -> Array:
         pairs = len(genomes) // 2  # Siblings have the same cycles.
-        exchanged = row_by_row(alternate_cycles, genomes[:pairs], mates[:pairs])
-        return jnp.where(materialize(join(exchanged, exchanged)), mates, genomes)
+        sides = row_by_row(alternate_cycles, genomes[:pairs], mates[:pairs])
+        exchanged = materialize(take_in_rows(sides, genomes[:pairs]) == 1)
+        return jnp.where(join(exchanged, exchanged), mates, genomes)
 
 
 class PositionBased(Crossover):
@@ -85,6 +92,9 @@ class PositionBased(Crossover):
 
     def apply(self, plan: Array, space: Any, genomes: Array, mates: Array) -> Array:
         kept, turn = materialize((~unpack(plan, space.length), _bits_before(plan, space.length)))
+        if walking_is_quicker(space.length):
+            missing = row_by_row(missing_in_order, genomes, mates, kept)
+            return jnp.where(kept, genomes, take_in_rows(missing, turn))
         return fill_in_order(genomes, mates, kept, turn, jnp.zeros(len(plan), jnp.int32))
 
 
@@ -104,11 +114,18 @@ class EdgeRecombination(Crossover):
     siblings_share_a_plan = False
     probability: float = fields.probability(0.9)
 
-    def draw(self, key: Array, space: Any, count: int) -> Stream:
-        """A generator for each child, which settles its ties and dead ends."""
-        return Stream.rows(key, count)
+    def for_space(self, space: Any) -> Any:
+        if isinstance(space, Permutation) and space.length > LONGEST_BY_EDGES:
+            raise ValueError(
+                f"EdgeRecombination takes up to {LONGEST_BY_EDGES:,} items; got {space}"
+            )
+        return super().for_space(space)
 
-    def apply(self, plan: Stream, space: Any, genomes: Array, mates: Array) -> Array:
+    def draw(self, key: Array, space: Any, count: int) -> Array:
+        """A random word for each step, which settles a tie or a dead end."""
+        return randomness.words(key, (count, space.length))
+
+    def apply(self, plan: Array, space: Any, genomes: Array, mates: Array) -> Array:
         return genomes if space.length < 3 else row_by_row(follow_edges, genomes, mates, plan)
 
 

@@ -1,117 +1,146 @@
 """The crossovers that go from item to item, each for one pair of parents and in linear time.
 
 Every loop reads an array only in its newest state. A read of an older state would make XLA copy
-the whole array at each step.
+the whole array at each step. Indices are unsigned, which halves the cost of their range checks.
 """
 
+import itertools
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from gajax.sequential import Stream, read, write
+from gajax.kernels import high_product, materialize
+from gajax.sequential import read, write
 
+_GROUP = 8
 _UNSEEN = 2
-# More neighbours than any item has, however often it is counted down.
-_USED = np.int32(2**30)
+
+# An item's entry holds, from the top: its unused neighbours, two bits to break ties, and itself.
+# So the least of four entries names the item to go to.
+LONGEST_BY_EDGES = 2**26
+_ONE_NEIGHBOUR = np.uint32(4 * LONGEST_BY_EDGES)
+_USED = 15 * _ONE_NEIGHBOUR
+_TIE_BREAKS = np.array(list(itertools.permutations(range(4))), np.uint32).T * LONGEST_BY_EDGES
 
 
-def map_stretch(genome: Array, mate: Array, start: Array, stop: Array) -> Array:
-    """`genome` outside `start:stop`, once exchanges have brought in the mate's stretch."""
+def renamings(genome: Array, mate: Array, start: Array, stop: Array) -> tuple[Array, Array]:
+    """What partial mapping turns each item into outside `start:stop`, in one parent and the other.
 
-    def bring(place: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        return _make_room(*carry, place, read(mate, place))
+    The two tables are inverses, but for the items of the stretch, which are left stale.
+    """
 
-    return lax.fori_loop(start, stop, bring, (genome, _inverse(genome)))[0]
+    def exchange(place: Array, tables: tuple[Array, Array]) -> tuple[Array, Array]:
+        return _make_room(*tables, _index(genome, place), _index(mate, place))
+
+    unchanged = jnp.arange(len(genome), dtype=genome.dtype)
+    return lax.fori_loop(start, stop, exchange, (unchanged, unchanged))
 
 
 def alternate_cycles(genome: Array, mate: Array) -> Array:
-    """Which places lie in the second, fourth, ... cycle from the left."""
-    length, place_of = len(genome), _inverse(genome)
+    """For each item, 0 if it lies in the first, third, ... cycle from the left, and otherwise 1."""
+    length, opposite = len(genome), _by_item(genome, mate)
 
-    def visit(start: Array, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        sides, cycles, is_new = carry
+    def next_cycle(carry: Any) -> Any:
+        sides, place, side = carry
+        start = _index(genome, place)
+        sides = lax.while_loop(
+            lambda walk: walk[1] != start,
+            lambda walk: (write(walk[0], walk[1], side), _index(opposite, walk[1])),
+            (write(sides, start, side), _index(opposite, start)),
+        )[0]
 
-        def mark(walk: Any) -> Any:
-            sides, place, _ = walk
-            following = _at(place_of, read(mate, place)).astype(jnp.int32)
-            return write(sides, place, cycles & 1), following, following != start
+        def is_seen(place: Array) -> Array:
+            item = _index(genome, jnp.minimum(place, length - 1))
+            return (place < length) & (read(sides, item) != _UNSEEN)
 
-        sides = lax.while_loop(lambda walk: walk[2], mark, (sides, start, is_new))[0]
-        next_is_new = read(sides, jnp.minimum(start + 1, length - 1)) == _UNSEEN
-        return sides, cycles + is_new.astype(jnp.int32), next_is_new
+        return sides, lax.while_loop(is_seen, lambda place: place + 1, place + 1), side ^ 1
 
-    first = jnp.full(length, _UNSEEN, jnp.uint8), jnp.int32(0), jnp.bool_(True)
-    return _for_each_place(length, visit, first)[0] == 1
+    first = jnp.full(length, _UNSEEN, jnp.uint8), np.uint32(0), np.uint8(0)
+    return lax.while_loop(lambda carry: carry[1] < length, next_cycle, first)[0]
 
 
-def follow_edges(genome: Array, mate: Array, stream: Stream) -> Array:
-    """The child of edge recombination. Beyond the current place, it holds the unused items."""
-    length, place_of = len(genome), _inverse(genome)
+def follow_edges(genome: Array, mate: Array, words: Array) -> Array:
+    """The child of edge recombination, given a random word for each step."""
+    length, items = len(genome), jnp.arange(len(genome), dtype=jnp.uint32)
     neighbours = _neighbours(genome, mate)
-    counts = sum((side < length).astype(jnp.int32) for side in neighbours)
+    entries = items + sum(jnp.where(side != items, _ONE_NEIGHBOUR, 0) for side in neighbours)
+    # A step needs only one of these two, so its word serves for both.
+    shuffles = high_product(words, jnp.full_like(words, 24))
+    jumps = jnp.minimum(items + 1 + high_product(words, length - 1 - items), length - 1)
 
     def step(place: Array, carry: Any) -> Any:
-        child, unused, place_of, counts, item, stream = carry
+        child, unused, place_of, entries, item = carry
+        # Beyond `place`, `unused` holds the items that are left.
         unused, place_of = _make_room(unused, place_of, place, item)
-        counts = write(counts, item, _USED)
+        entries = write(entries, item, _USED)
         nearby = [read(side, item) for side in neighbours]
         for neighbour in nearby:
-            counts = write(counts, neighbour, read(counts, neighbour) - 1)
-        closest, count = _fewest(nearby, [read(counts, one) for one in nearby], stream)
-        # One draw serves both choices, since only one of them is used.
-        stream, skipped = stream.below(length - 1 - place)
-        later = jnp.minimum(place + 1 + skipped, length - 1)
-        following = jnp.where(count < 4, closest, read(unused, later).astype(jnp.int32))
-        return write(child, place, item), unused, place_of, counts, following, stream
+            entries = write(entries, neighbour, read(entries, neighbour) - _ONE_NEIGHBOUR)
+        a, b, c, d = (
+            read(entries, neighbour) + read(tie_breaks, read(shuffles, place))
+            for neighbour, tie_breaks in zip(nearby, _TIE_BREAKS, strict=True)
+        )
+        least = jnp.minimum(jnp.minimum(a, b), jnp.minimum(c, d))
+        anywhere = _index(unused, read(jumps, place))
+        following = jnp.where(least < 4 * _ONE_NEIGHBOUR, least % LONGEST_BY_EDGES, anywhere)
+        return write(child, place, item), unused, place_of, entries, following
 
-    first = genome, genome, place_of, jnp.append(counts, _USED), genome[0].astype(jnp.int32)
-    return _for_each_place(length, step, (*first, stream))[0]
+    first = genome, genome, _by_item(genome, items), entries, genome[0].astype(jnp.uint32)
+    return lax.fori_loop(np.uint32(0), np.uint32(length), step, first)[0]
+
+
+def round_the_stretch(genome: Array, mate: Array, kept: Array, stop: Array) -> Array:
+    """The child of order crossover, outside the `kept` stretch that ends at `stop`."""
+    return _rotated(missing_in_order(genome, _rotated(mate, stop), kept), len(genome) - stop)
+
+
+def missing_in_order(genome: Array, mate: Array, kept: Array) -> Array:
+    """A row that begins with the items that `genome` does not keep, in the mate's order."""
+    missing = _by_item(genome, ~kept)
+    # A read can stall behind a write to an address not yet known, so a group is read at a time.
+    groups = jnp.pad(mate, (0, -len(mate) % _GROUP)).reshape(-1, _GROUP)
+
+    def offer(carry: tuple[Array, Array], items: Array) -> tuple[Any, None]:
+        found, count = carry
+        wanted = materialize([_index(missing, item.astype(jnp.uint32)) for item in items])
+        for item, taken in zip(items, wanted, strict=True):
+            found, count = write(found, count, item), count + taken
+        return (found, count), None
+
+    return lax.scan(offer, (groups.ravel(), np.uint32(0)), groups)[0][0][: len(mate)]
+
+
+def _rotated(row: Array, first: Array) -> Array:
+    return lax.dynamic_slice_in_dim(materialize(jnp.concatenate([row, row])), first, len(row))
 
 
 def _neighbours(genome: Array, mate: Array) -> list[Array]:
-    """Each item's four neighbours. One that both parents have is replaced once by the length."""
+    """Each item's four neighbours. For one that both parents have, the item itself stands once."""
     ours, theirs = (
-        [_by_item(tour, jnp.roll(tour, side).astype(jnp.int32)) for side in (1, -1)]
+        [_by_item(tour, jnp.roll(tour, side)).astype(jnp.uint32) for side in (1, -1)]
         for tour in (genome, mate)
     )
-    return ours + [jnp.where((one == ours[0]) | (one == ours[1]), len(mate), one) for one in theirs]
-
-
-def _fewest(items: list[Array], counts: list[Array], stream: Stream) -> tuple[Array, Array]:
-    """One of the items with the lowest count, chosen at random, and that count."""
-    fewest = jnp.minimum(jnp.minimum(*counts[:2]), jnp.minimum(*counts[2:]))
-    tied = [(count == fewest).astype(jnp.int32) for count in counts]
-    skipped, chosen = stream.below(sum(tied))[1], items[0]
-    for was_tied, item in zip(tied, items[1:], strict=False):
-        skipped -= was_tied
-        chosen = jnp.where(skipped >= 0, item, chosen)
-    return chosen, fewest
+    items = jnp.arange(len(genome), dtype=jnp.uint32)
+    return ours + [jnp.where((one == ours[0]) | (one == ours[1]), items, one) for one in theirs]
 
 
 def _make_room(order: Array, place_of: Array, place: Array, item: Array) -> tuple[Array, Array]:
     """Move the item at `place` to where `item` is. `order[place]` is left as it was."""
-    order = write(order, _at(place_of, item).astype(jnp.int32), read(order, place))
-    return order, write(place_of, read(order, place).astype(jnp.int32), _at(place_of, item))
-
-
-def _inverse(order: Array) -> Array:
-    return _by_item(order, jnp.arange(len(order), dtype=jnp.int32))
+    order = write(order, _index(place_of, item), read(order, place))
+    return order, write(place_of, _index(order, place), read(place_of, item))
 
 
 def _by_item(order: Array, values: Array) -> Array:
     """`values`, which go with the places of `order`, arranged by the item at each."""
 
     def note(place: Array, table: Array) -> Array:
-        return write(table, read(order, place).astype(jnp.int32), read(values, place))
+        return write(table, _index(order, place), read(values, place))
 
-    return _for_each_place(len(order), note, values)
-
-
-def _at(table: Array, item: Array) -> Array:
-    return read(table, item.astype(jnp.int32))
+    return lax.fori_loop(np.uint32(0), np.uint32(len(order)), note, values)
 
 
-def _for_each_place(length: int, step: Any, first: Any) -> Any:
-    return lax.fori_loop(np.int32(0), np.int32(length), step, first)
+def _index(array: Array, index: Array) -> Array:
+    """`read`, for a value that is itself used as an index."""
+    return read(array, index).astype(jnp.uint32)
