@@ -38,6 +38,7 @@ class Case:
 
 
 USUAL_GENES = {bits: 1024, reals: 128, integers: 128, tours: 100}
+ROLES = ("selection", "crossover", "mutation", "survival")
 GENOXIDE_ROLES = {"selection": "select", "survival": "scheme"}
 
 
@@ -83,6 +84,8 @@ def crossovers():
         (tours, crossover.PartiallyMapped(), g.PartiallyMappedCrossover()),
         (tours, crossover.Cycle(), g.CycleCrossover()),
         (tours, crossover.PositionBased()),
+        (reals, crossover.OneOf([crossover.Uniform(), crossover.Arithmetic()])),
+        (reals, crossover.InSequence([crossover.OnePoint(), crossover.Arithmetic()])),
     ]:
         yield operator("crossover", family, *pair, runs=64 if family is bits else 32)
     edges = crossover.EdgeRecombination(), g.EdgeRecombinationCrossover()
@@ -99,6 +102,9 @@ def mutations():
         (tours, mutation.Insertion(0.2), g.InsertionMutation()),
         (tours, mutation.Scramble(0.2), g.ScrambleMutation()),
         (tours, mutation.Displacement(0.2)),
+        (tours, mutation.CloseSwap()),
+        (tours, mutation.OneOf([mutation.Swap(), mutation.Inversion()])),
+        (tours, mutation.InSequence([mutation.Swap(), mutation.Inversion()])),
     ]:
         yield operator("mutation", family, *pair, runs=32)
     for rate, runs in [(1e-6, 64), (0.01, 32), (0.1, 4), (0.5, 8)]:
@@ -124,6 +130,10 @@ def survivals():
 
 
 def algorithms():
+    defaults = {role: getattr(gx.GA(), role) for role in ROLES}
+    for family in (reals, tours):
+        name = f"defaults/{family.__name__}"
+        yield Case(name, family, USUAL_GENES[family], runs=16, ours=defaults, peer=None)
     yield Case("spaces/mixed", families.mixed, 16, peer=peers.pymoo)
     yield Case("islands", bits, 1024, 64, runs=32, islands=8)
     yield Case("nsga2", families.zdt1, 30, 100, runs=16)
@@ -180,10 +190,9 @@ def operators_without_a_case():
     used = set()
     for case in CASES.values():
         used |= set(map(type, [*case.ours.values(), *case.family(8).ours.values()]))
-    roles = [selection.Selection, crossover.Crossover, mutation.Mutation, survival.Survival]
     return [
-        name
-        for role in roles
-        for name, kind in vars(getattr(gx, role.__name__.lower())).items()
-        if isinstance(kind, type) and issubclass(kind, role) and kind not in {role, *used}
+        f"{role}.{name}"
+        for role in ROLES
+        for name, kind in vars(getattr(gx, role)).items()
+        if isinstance(kind, type) and name != role.title() and kind not in used
     ]
