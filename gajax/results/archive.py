@@ -24,14 +24,20 @@ _MANIFEST = "manifest.json"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError)
 
 
-@contextlib.contextmanager
-def replacing(path: FilePath) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once it is whole and on the disk, or not at all."""
+def check_destination(path: FilePath) -> Path:
+    """The real place of `path`, if a file can stand there."""
     target = Path(path).resolve()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {path}: there is no folder {target.parent}")
     if target.exists() and not target.is_file():
         raise FileExistsError(f"Cannot write {path}: it is there already, and is not a file")
+    return target
+
+
+@contextlib.contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once it is whole and on the disk, or not at all."""
+    target = check_destination(path)
     draft = target.with_name(f".gajax-{secrets.token_hex(8)}.part")
     try:
         with draft.open("xb") as file:

@@ -1,7 +1,7 @@
 """The strokes of the plots. Only this module knows matplotlib."""
 
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -64,19 +64,21 @@ def whole_ticks(axis: Any) -> None:
     axis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
-def log_if_wide(set_scale: Callable[[Any], None], values: np.ndarray) -> None:
-    """Use a logarithmic scale for positive values that span more than a factor of 20."""
-    if values.min() > 0 and values.max() > 20 * values.min():
-        set_scale("log")
+def scale_for(values: np.ndarray) -> str:
+    """Logarithmic for positive values that span a wide range and crowd at its low end."""
+    finite = values[np.isfinite(values)]
+    if not len(finite) or finite.min() <= 0:
+        return "linear"
+    is_wide = finite.max() / 20 > finite.min() and finite.max() / 5 > np.quantile(finite, 0.3)
+    return "log" if is_wide else "linear"
 
 
 def cells(
     ax: "Axes", across: Sequence[Any], up: Sequence[Any], values: np.ndarray, rises: bool
 ) -> Any:
     """A grid of coloured cells, each with its number if there is room."""
-    picture = ax.imshow(
-        _finite(values), origin="lower", aspect="auto", interpolation="nearest", **_colours(rises)
-    )
+    style: Any = {"origin": "lower", "aspect": "auto", "interpolation": "nearest"}
+    picture = ax.imshow(_finite(values), **style, **_colours(values, rises))
     _name_ticks(ax, across, "x")
     _name_ticks(ax, up, "y")
     if len(across) <= _MOST_WRITTEN_COLUMNS and len(up) <= _MOST_WRITTEN_ROWS:
@@ -93,30 +95,31 @@ def dots(ax: "Axes", x: np.ndarray, y: np.ndarray, values: np.ndarray, rises: bo
     places = []
     for labels, side, set_scale in ((x, "x", ax.set_xscale), (y, "y", ax.set_yscale)):
         if labels.dtype.kind in "iuf":
-            log_if_wide(set_scale, labels)
+            set_scale(scale_for(labels))
             places.append(labels)
         else:
             names, codes = np.unique(labels.astype(str), return_inverse=True)
             _name_ticks(ax, names.tolist(), side)
             places.append(codes)
-    style = {"s": 70, "edgecolors": "0.3", "linewidths": 0.5, "plotnonfinite": True}
-    return ax.scatter(*places, c=_finite(values), **style, **_colours(rises))
+    style: Any = {"s": 70, "edgecolors": "0.3", "linewidths": 0.5, "plotnonfinite": True}
+    return ax.scatter(*places, c=_finite(values), **style, **_colours(values, rises))
 
 
 def _name_ticks(ax: "Axes", labels: Sequence[Any], side: str) -> None:
     places = range(0, len(labels), -(-len(labels) // _MOST_TICKS))
     texts = [f"{labels[at]:.4g}" if type(labels[at]) is float else labels[at] for at in places]
     texts = texts if len(set(texts)) == len(texts) else [labels[at] for at in places]
-    texts = [literal(textwrap.fill(str(text), 28)) for text in texts]
+    texts = [literal(textwrap.fill(str(text), 28, break_long_words=False)) for text in texts]
     crowded = side == "x" and len(texts) * max(map(len, texts)) > 48
     slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     getattr(ax, f"set_{side}ticks")(places, texts, **slant)
 
 
-def _colours(rises: bool) -> dict[str, Any]:
+def _colours(values: np.ndarray, rises: bool) -> dict[str, Any]:
     from matplotlib import colormaps
 
-    return {"cmap": colormaps["viridis" if rises else "viridis_r"].with_extremes(bad="0.85")}
+    colours = colormaps["viridis" if rises else "viridis_r"].with_extremes(bad="0.85")
+    return {"cmap": colours, "norm": scale_for(values)}
 
 
 def _finite(values: np.ndarray) -> np.ndarray:

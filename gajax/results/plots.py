@@ -83,8 +83,7 @@ class Plots(Statistics):
             x = np.array([start, *times, spent[setting].max()]) if used.any() else np.zeros(0)
             shares = np.minimum(np.arange(len(x)), len(times)) / max(used.sum(), 1)
             drawing.curve(ax, x, shares, None, style | {"drawstyle": "steps-post"})
-        if valid.any():
-            drawing.log_if_wide(ax.set_xscale, spent[valid])
+        ax.set_xscale("log" if spent.max() > 20 * start else "linear")
         ax.set_ylim(-0.03, 1.03)
         return self._finish(ax, "evaluations", "share of runs that met the target")
 

@@ -1,0 +1,66 @@
+"""`--set NAME=VALUES`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from gajax.cli.values import read_values
+from gajax.loop import Job
+from gajax.runner.grid import Grid
+from gajax.settings import AUTO, Sweep
+from gajax.settings.base import Path, walk
+from gajax.settings.paths import path_name, substitute, value_at
+
+
+def assign(job: Job, assignments: Iterable[str]) -> Job:
+    """`job` with the settings changed, and checked once they all are."""
+    values = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise ValueError(f"--set takes NAME=VALUES, as in mutation.rate=0.01; got {name!r}")
+        if name in values:
+            raise ValueError(f"{name} is set twice; for a sweep, write {name}=a,b")
+        values[name] = read_values(text, name)
+    if not values:
+        return job
+
+    grid = Grid(job)
+    first = grid.job_at((0,) * len(grid.shape))
+    filled = first.replace_unchecked(algorithm=first.algorithm.for_problem(first.problem))
+    changed: set[Path] = set()
+    # An operator is chosen before its own settings are.
+    for name in sorted(values, key=lambda name: name.count(".")):
+        # Other defaults stay open, since they may depend on what is set.
+        defaults = {
+            path: value_at(filled, path)
+            for path, value in walk(job)
+            if value is AUTO and name.startswith(f"{path_name(path)}.")
+        }
+        job = substitute(job, defaults, checked=False)
+        if not (change := _change(job, name, values[name])):
+            raise _unknown(name, job, filled)
+        job = substitute(job, change, checked=False)
+        (path,) = change
+        changed = {other for other in changed if other != path[: len(other)]} | {path}
+    return substitute(job, {path: value_at(job, path) for path in changed})
+
+
+def _change(node: Any, name: str, value: Any) -> dict[Path, Any]:
+    """The one change under `node` that sets `name`, or none if there is no such setting."""
+    for path, old in walk(node):
+        if path and path_name(path) == name:
+            return {path: value}
+        if isinstance(old, Sweep) and name.startswith(f"{path_name(path)}."):
+            inner = name.removeprefix(f"{path_name(path)}.")
+            changes = [_change(one, inner, value) for one in old.values]
+            if any(changes):
+                return {path: Sweep(map(substitute, old.values, changes), old.name, old.labels)}
+    return {}
+
+
+def _unknown(name: str, job: Job, filled: Job) -> ValueError:
+    owner = name.rpartition(".")[0]
+    names = [path_name(path) for path, _ in walk(job) if path]
+    near = [other for other in names if owner and other.rpartition(".")[0] == owner]
+    every = [path_name(path) for path, _ in walk(filled.algorithm) if path]
+    return ValueError(f"There is no setting {name!r}; there are {', '.join(near or every)}")

@@ -1,0 +1,129 @@
+"""Problems and GAs by name: from the catalogue, from a benchmark file, or from a user's module."""
+
+import importlib
+import inspect
+import sys
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from gajax import presets, problems
+from gajax.algorithms import GA, Algorithm
+from gajax.cli.values import CLASSES, read_arguments
+from gajax.objective import Problem
+
+_ALIASES = {"magic": "magic_square"}
+
+
+class Task(NamedTuple):
+    """A problem, and how it is run unless options say otherwise."""
+
+    problem: Problem
+    preset: str | None = None
+    stops_at_optimum: bool = False
+    generations: int | None = 500
+    seconds: float | None = None
+
+
+def find_task(text: str, format: str | None) -> Task:
+    """The task that the argument PROBLEM names."""
+    if format is not None or Path(text).is_file():
+        return Task(problems.read(text, format), "memetic", True, None, 10)
+    problem = _find(text, problems, Problem, "file or problem", {})
+    if getattr(problem, "family", None) == "magic":
+        return Task(problem, "magic_square", True, 20_000)
+    return Task(problem)
+
+
+def find_algorithm(text: str | None, problem: Problem) -> Algorithm:
+    """The GA that `--preset` names. A preset that takes a `problem` or an `order` is given it."""
+    if text in (None, "default"):
+        return GA()
+    shape = getattr(problem.space, "genome_shape", ())
+    known = {"problem": problem} | ({"order": shape[0]} if len(shape) == 2 else {})
+    return _find(str(text), presets, Algorithm, "preset", known)
+
+
+def listing() -> str:
+    """Every name that the command knows."""
+    sections = {
+        "Problems": [_usage(name, make) for name, make in _entries(problems, Problem).items()],
+        "Presets": ["default", *_entries(presets, Algorithm)],
+        "Benchmark formats": list(problems.FORMATS),
+        **{role: list(classes) for role, classes in CLASSES.items()},
+    }
+    indent: Any = {"initial_indent": "  ", "subsequent_indent": "  ", "break_long_words": False}
+    return "\n".join(
+        f"{title}:\n{textwrap.fill('  '.join(names), 80, **indent)}"
+        for title, names in sections.items()
+    )
+
+
+def _find(text: str, catalogue: ModuleType, kind: type, what: str, known: dict[str, Any]) -> Any:
+    name, _, rest = text.partition(":")
+    entries = _entries(catalogue, kind)
+    entry = _ALIASES.get(name, name.replace("-", "_"))
+    attribute, _, arguments = rest.partition(":")
+    # Arguments start with a number or `name=`, so a module may share a name with an entry.
+    if attribute.isidentifier() and (entry not in entries or Path(f"{name}.py").is_file()):
+        found = _imported(name, attribute)
+    elif entry in entries:
+        found, arguments = entries[entry], rest
+    else:
+        raise ValueError(f"There is no {what} {text!r}; give module:name, or {', '.join(entries)}")
+    if callable(found):
+        found = _called(
+            found, arguments, known, name if entry in entries else f"{name}:{attribute}"
+        )
+    if not isinstance(found, kind):
+        wanted = "a gx.Problem" if kind is Problem else "a gx.GA or gx.Islands"
+        raise TypeError(f"{text} must be {wanted}, or make one; got {type(found).__name__}")
+    return found
+
+
+def _entries(catalogue: ModuleType, kind: type) -> dict[str, Callable[..., Any]]:
+    """The catalogue's functions, less those that read files or are known to make other things."""
+
+    def may_make(function: Any) -> bool:
+        made = inspect.signature(function).return_annotation
+        return made is Any or not inspect.isclass(made) or issubclass(made, kind)
+
+    return {
+        name: function
+        for name, function in inspect.getmembers(catalogue, inspect.isfunction)
+        if not name.startswith(("_", "read")) and may_make(function)
+    }
+
+
+def _imported(module: str, attribute: str) -> Any:
+    """Something of the user's, from a module in the working directory or a path to one."""
+    folder = Path.cwd()
+    if module.endswith(".py"):
+        folder, module = Path(module).resolve().parent, Path(module).stem
+    sys.path.insert(0, str(folder))
+    return getattr(importlib.import_module(module), attribute)
+
+
+def _called(function: Callable[..., Any], text: str, known: dict[str, Any], name: str) -> Any:
+    listed, named = read_arguments(text)
+    signature = inspect.signature(function)
+    first = next(iter(signature.parameters), "")
+    if first in known and first not in named and not (first == "order" and listed):
+        listed.insert(0, known[first])
+    try:
+        signature.bind(*listed, **named)
+    except TypeError as error:
+        raise TypeError(f"Write {_usage(name, function)}; {error}") from None
+    return function(*listed, **named)
+
+
+def _usage(name: str, function: Callable[..., Any]) -> str:
+    """Such as `trap:n=40,block=4`."""
+    parameters = [
+        one.name if one.default is one.empty else f"{one.name}={one.default}"
+        for one in inspect.signature(function).parameters.values()
+        if one.kind is one.POSITIONAL_OR_KEYWORD
+    ]
+    return f"{name}:{','.join(parameters)}".removesuffix(":")

@@ -1,0 +1,123 @@
+"""The command's options and its exits. JAX is imported only once there is work to do."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+from gajax.version import __version__
+
+_INTERRUPTED = 130
+_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+
+_plot = click.option("--plot", type=_FILE, help="Draw the result into a .png, .pdf or .svg file.")
+_csv = click.option("--csv", type=_FILE, help="Write a row for each run and generation.")
+_traceback = click.option(
+    "--traceback",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda context, _, wanted: context.ensure_object(dict).update(traceback=wanted),
+    help="Show where an error came from.",
+)
+
+
+@click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="gajax %(version)s")
+@click.pass_context
+def gajax(context: click.Context) -> None:
+    """Genetic algorithms in JAX: thousands of seeded runs in one call."""
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+@gajax.command()
+@click.argument("problem")
+@click.option(
+    "--set",
+    "assignments",
+    multiple=True,
+    metavar="NAME=VALUES",
+    help="Change a setting, such as mutation.rate=0.01 or selection=Tournament(5). "
+    "Several values, with commas between them, make a sweep.",
+)
+@click.option("--preset", metavar="NAME", help="The GA to start from: a preset, or module:name.")
+@click.option("--seed", type=int, help="The seed of a single run.  [default: 0]")
+@click.option("--seeds", metavar="N", help="How many runs of each setting; or a list, as in 3,5,8.")
+@click.option("--generations", metavar="N", help="Stop after this many generations.")
+@click.option("--target", metavar="FITNESS", help="Stop a run that is this good.")
+@click.option("--seconds", type=float, help="Stop all runs after this long.")
+@click.option("--format", metavar="NAME", help="The format of a benchmark file, if it is unclear.")
+@click.option("--checkpoint", metavar="FOLDER", help="Save the work there, and resume from there.")
+@click.option("--out", type=_FILE, help="Save the result as npz, for `gajax show` and gx.load.")
+@_csv
+@_plot
+@click.option("--plot-best", type=_FILE, help="Draw only the best tour or schedule.")
+@click.option("--write-best", type=_FILE, help="Write the best genome; a tour in TSPLIB's format.")
+@_traceback
+def run(**options: Any) -> None:
+    """Run a GA on PROBLEM, and print a summary and the best genome.
+
+    PROBLEM is a name from `gajax list` with its arguments, a benchmark file, or module:name for
+    a gx.Problem of your own.
+
+    \b
+      gajax run onemax:100 --set mutation.rate=0.003,0.01,0.03 --seeds 20
+      gajax run magic:13
+      gajax run berlin52.tsp --seconds 10 --plot tour.png
+      gajax run mine:problem --generations 500 --out result.npz
+    """
+    from gajax.cli import running
+
+    running.run(**options)
+
+
+@gajax.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@_csv
+@_plot
+@_traceback
+def show(file: Path, **outputs: Path | None) -> None:
+    """Print the summary and the best genome of a saved result."""
+    from gajax.cli.report import check_outputs, report
+    from gajax.runner.loading import load
+
+    check_outputs(outputs, file)
+    report(load(file), outputs)
+
+
+@gajax.command("list")
+def list_names() -> None:
+    """List the problems, presets and operators that `run` knows by name."""
+    from gajax.cli.catalogue import listing
+
+    click.echo(listing())
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command. An error or a warning is one line on stderr."""
+    flags: dict[str, bool] = {}
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _say(f"warning: {message}")
+            gajax.main(arguments, "gajax", standalone_mode=False, obj=flags)
+    except click.Abort:
+        _exit("interrupted", _INTERRUPTED)
+    except click.ClickException as error:
+        _exit(f"error: {error.format_message()}", error.exit_code)
+    except Exception as error:
+        if flags.get("traceback"):
+            raise
+        is_refusal = isinstance(error, ValueError | TypeError | OSError)
+        _exit(f"error: {error}" if is_refusal else f"error: {type(error).__name__}: {error}", 1)
+
+
+def _say(message: str) -> None:
+    click.echo(f"gajax: {' '.join(message.split())}", err=True)
+
+
+def _exit(message: str, status: int) -> NoReturn:
+    _say(message)
+    sys.exit(status)

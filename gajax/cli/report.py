@@ -1,0 +1,144 @@
+"""What the command prints, and the files that it writes."""
+
+import functools
+import math
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from gajax.objective import Problem
+from gajax.results import Result
+from gajax.results.archive import check_destination, replacing
+from gajax.results.display import readable
+
+Outputs = dict[str, Path | None]
+"""The paths given, by the name of the option."""
+
+Panel = Callable[..., Any]
+
+_PICTURES = (".png", ".pdf", ".svg", ".jpg")
+_FRONT_ROWS = 20
+
+
+def check_outputs(outputs: Outputs, source: Path) -> None:
+    """Refuse, before any work is done, a path that could not be written or that is in use."""
+    taken = {source.resolve(): "the input"}
+    for name, path in outputs.items():
+        if path is None:
+            continue
+        option = f"--{name.replace('_', '-')}"
+        if (owner := taken.setdefault(path.resolve(), option)) != option:
+            raise ValueError(f"{option} {path} would overwrite {owner}")
+        if name.startswith("plot") and path.suffix.lower() not in _PICTURES:
+            raise ValueError(f"{option} must end in one of {', '.join(_PICTURES)}; got {path}")
+        if name == "out" and path.suffix.lower() == ".csv":
+            raise ValueError(f"--out writes npz; for a table, give --csv {path}")
+        folder = check_destination(path).parent
+        try:
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise OSError(f"Cannot write {path}: {error.strerror}") from error
+
+
+def report(
+    result: Result,
+    outputs: Outputs,
+    problem_at: Callable[[tuple[int, ...]], Problem] | None = None,
+) -> None:
+    """Print `result` and write the files. One step that fails does not cost the others."""
+    best, problem = _best_run(result), None
+    drawn: list[Panel] = []
+    if best is not None and problem_at is not None:
+        problem = problem_at(tuple(map(int, best.picked[:-1])))
+        if hasattr(problem, "plot"):
+            drawn = [functools.partial(problem.plot, best.best_genome)]
+    errors: list[Exception] = []
+
+    def attempt(step: Callable[..., Any], *arguments: Any) -> None:
+        try:
+            step(*arguments)
+        except Exception as error:
+            errors.append(error)
+
+    if path := outputs.get("out"):
+        attempt(result.save, path)
+    attempt(_print, result, best, problem)
+    if best is not None and (path := outputs.get("write_best")):
+        attempt(_write_genome, best.best_genome, problem, path)
+    if path := outputs.get("csv"):
+        attempt(result.to_csv, path)
+    if drawn and (path := outputs.get("plot_best")):
+        attempt(_draw, drawn, path)
+    if path := outputs.get("plot"):
+        attempt(_draw, [*_panels(result), *drawn], path)
+    if errors:
+        raise errors[0]
+
+
+def _best_run(result: Result) -> Result | None:
+    """The run with the best genome, if there is one to show."""
+    directions = {tuple(block.notes["maximizes"]) for block, _, _ in result.parts}
+    comparable = result.has("best_genome") and len(directions) == 1
+    return result.best_run() if comparable and np.any(result.valid) else None
+
+
+def _print(result: Result, best: Result | None, problem: Problem | None) -> None:
+    click.echo(f"{result!r}\n\n{readable(result.summary()).to_string(index=False)}")
+    if best is not None:
+        labels = ", ".join(f"{name}={label}" for name, label in best.coords.items())
+        broken = "" if best.feasible else f", infeasible by {best.best_violation!s}"
+        click.echo(f"\nBest genome, of fitness {best.best_fitness!s}{broken} ({labels}):")
+        click.echo(_genome_text(best.best_genome, problem))
+    elif _has_fronts(result) and math.prod(result.shape) == 1:
+        front = result.front().reset_index(drop=True)[result.note("objectives")]
+        click.echo(f"\nThe front, of {len(front):,} members:")
+        click.echo(front.to_string(index=False, max_rows=_FRONT_ROWS))
+
+
+def _has_fronts(result: Result) -> bool:
+    return all(block.notes["objectives"] for block, _, _ in result.parts)
+
+
+def _genome_text(genome: Any, problem: Problem | None) -> str:
+    """All of the genome, with bits as digits and floats in full."""
+    digits: Any = {"bool": lambda bit: str(int(bit))}
+    with np.printoptions(
+        threshold=sys.maxsize, linewidth=100, formatter=digits, floatmode="unique"
+    ):
+        return str(genome) if problem is None else problem.render(genome)
+
+
+def _write_genome(genome: Any, problem: Any, path: Path) -> None:
+    if hasattr(problem, "write"):
+        problem.write(genome, path)
+    else:
+        path.write_text(_genome_text(genome, problem) + "\n", "utf-8")
+
+
+def _panels(result: Result) -> list[Panel]:
+    """The pictures that suit a result."""
+    if _has_fronts(result):
+        return [functools.partial(result.plot_front, result.note("objectives")[:2])]
+    panels: list[Panel] = [result.plot_convergence]
+    has_target = all(block.notes["has_target"] for block, _, _ in result.parts)
+    if has_target and result.seed_count > 1:
+        panels.append(result.plot_solved)
+    if len(result.swept_dims) == 2:
+        statistic = "expected_evaluations" if result.reached_target.any() else "mean"
+        panels.append(functools.partial(result.plot_heatmap, statistic))
+    return panels
+
+
+def _draw(panels: list[Panel], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 4.2 * len(panels)), dpi=120, layout="constrained")
+    for panel, part in zip(panels, np.ravel(figure.subfigures(len(panels))), strict=True):
+        panel(ax=part.subplots())
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower())

@@ -1,0 +1,103 @@
+"""What `gajax run` does."""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from gajax import runner
+from gajax.cli.assignments import assign
+from gajax.cli.catalogue import Task, find_algorithm, find_task
+from gajax.cli.report import check_outputs, report
+from gajax.cli.values import read_values
+from gajax.loop import Job
+from gajax.loop.job import UNLIMITED
+from gajax.runner.grid import Grid
+from gajax.settings import Sweep
+
+
+def run(
+    problem: str,
+    *,
+    assignments: tuple[str, ...],
+    preset: str | None,
+    seed: int | None,
+    seeds: str | None,
+    generations: str | None,
+    target: str | None,
+    seconds: float | None,
+    format: str | None,
+    checkpoint: str | None,
+    **outputs: Path | None,
+) -> None:
+    """Check everything, run, and report what was finished even if the runs were cut short."""
+    check_outputs(outputs, Path(problem))
+    keep_compiled_code()
+    task = find_task(problem, format)
+    if outputs["plot_best"] and not hasattr(task.problem, "plot"):
+        raise ValueError(f"--plot-best needs a problem that draws its genomes; {problem} does not")
+    if task.problem.objective_names and outputs["write_best"]:
+        raise ValueError(
+            "--write-best needs one objective; with several, save the front with --out"
+        )
+    job = Job(task.problem, find_algorithm(preset or task.preset, task.problem))
+    limits = {"generations": generations, "target": target}
+    given = [f"{name}={text}" for name, text in limits.items() if text is not None]
+    job, seconds = _with_an_end(assign(job, [*given, *assignments]), seconds, task)
+
+    def problem_at(cell: tuple[int, ...]) -> Any:
+        return Grid(job).job_at(cell).problem
+
+    try:
+        result = runner.run(
+            job.problem,
+            job.algorithm,
+            seed=seed,
+            seeds=None if seeds is None else _seeds(seeds),
+            generations=job.generations,
+            target=job.target,
+            seconds=seconds,
+            stop=job.stop,
+            record=job.record,
+            initial=job.initial,
+            checkpoint=checkpoint,
+        )
+    except (runner.Interrupted, Exception) as error:
+        partial = getattr(error, "result", None)
+        if partial is not None and partial.valid.any():
+            report(partial, outputs, problem_at)
+        raise
+    report(result, outputs, problem_at)
+    if not result.valid.any():
+        raise ValueError("No run found a valid result")
+
+
+def keep_compiled_code() -> None:
+    """Keep XLA's programs in the user's cache folder, unless JAX was told of another."""
+    if jax.config.jax_compilation_cache_dir is not None:
+        return
+    # Without a folder to write to, the command only starts more slowly.
+    with contextlib.suppress(OSError, RuntimeError):
+        folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gajax")
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if os.access(folder, os.W_OK):
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+
+
+def _with_an_end(job: Job, seconds: float | None, task: Task) -> tuple[Job, float | None]:
+    """Fill in the task's own limits, if the options gave none."""
+    unlimited = not isinstance(job.generations, Sweep) and job.generations == UNLIMITED
+    endless = unlimited and job.target is None and job.stop == () and seconds is None
+    if job.target is None and (endless or task.stops_at_optimum):
+        job = job.replace(target=None if task.problem.objective_names else task.problem.optimum)
+    if endless:
+        return job.replace(generations=task.generations or UNLIMITED), task.seconds
+    return job, seconds
+
+
+def _seeds(text: str) -> Any:
+    seeds = read_values(text, "seeds")
+    return seeds.values if isinstance(seeds, Sweep) else seeds

@@ -1,0 +1,89 @@
+import pytest
+
+import gajax as gx
+from gajax import crossover, mutation, schedules, selection, survival
+from gajax.cli.assignments import assign
+from gajax.cli.values import read_values
+from gajax.loop import Job
+from gajax.runner.grid import Grid
+from gajax.settings import AUTO
+
+
+def assigned(*assignments, algorithm=None, problem=None):
+    return assign(Job(problem or gx.problems.onemax(8), algorithm or gx.GA()), assignments)
+
+
+@pytest.mark.parametrize(
+    ("setting", "text", "expected"),
+    [
+        ("target", "-1073741825", -(2**30) - 1),
+        ("mutation.rate", "1e-3", 0.001),
+        ("mutation.rate", "1/4", 0.25),
+        ("mutation.rate", "Linear(0.5, 0, generations=9)", schedules.Linear(0.5, 0, 9)),
+        ("mutation.rate", "Piecewise([0.5, 0.1], [3])", schedules.Piecewise([0.5, 0.1], [3])),
+        ("crossover", "none", None),
+        ("crossover", "one_point", crossover.OnePoint()),
+        ("crossover", "OneOf([uniform(), OnePoint])", crossover.OneOf([crossover.Uniform(), crossover.OnePoint()])),
+        ("topology", "random", "random"),
+        ("stop", "Stagnation(5)", gx.stopping.Stagnation(5)),
+    ],
+)
+def test_values(setting, text, expected):
+    assert read_values(text, setting) == expected
+
+
+@pytest.mark.parametrize(
+    "text", ["", "0.1;0.2", "print(1)", "os.sep", "1)+(2", "1)(2", "2**8", "1/0", "-ring", "**a", "a=1"]
+)
+def test_other_expressions_are_refused(text):
+    with pytest.raises(ValueError, match=r"Cannot read|No operator|needs a value"):
+        read_values(text, "mutation.rate")
+
+
+def test_a_default_is_filled_in_only_where_it_is_changed():
+    ga = assigned("mutation.rate=0.25", "population_size=1").algorithm
+    assert (ga.mutation, ga.population_size, ga.survival) == (mutation.BitFlip(0.25), 1, AUTO)
+
+
+def test_commas_make_a_grid_and_islands_are_not_spoken():
+    job = assigned("mutation.rate=0.1,0.2", "count=2,3,4", algorithm=gx.Islands())
+    assert {axis.name: axis.labels for axis in Grid(job).axes} == {
+        "mutation.rate": [0.1, 0.2],
+        "count": [2, 3, 4],
+    }
+
+
+def test_an_operator_is_chosen_before_its_settings():
+    ga = assigned("crossover.probability=0.5", "crossover=OnePoint").algorithm
+    assert ga.crossover == crossover.OnePoint(probability=0.5)
+    ga = assigned("selection=Tournament,Roulette", "selection.size=7").algorithm
+    assert ga.selection.values == (selection.Tournament(7), selection.Roulette())
+
+
+def test_settings_are_checked_together():
+    start = gx.GA(50, survival=survival.Generational(20))
+    ga = assigned("population_size=4", "survival.elites=2", algorithm=start).algorithm
+    assert (ga.population_size, ga.survival.elites) == (4, 2)
+
+
+def test_a_field_of_a_dict_genome():
+    problem = gx.Problem({"x": gx.Reals(0, 1), "n": gx.Integers(0, 5)}, minimize=lambda g: g["x"])
+    grid = Grid(assigned("mutation.x.rate=0.25,0.5", problem=problem))
+    assert [axis.name for axis in grid.axes] == ["mutation.x.rate"]
+    assert len(grid.batches(gx.runner.seeds.as_seeds(0, None))) == 1
+
+
+@pytest.mark.parametrize(
+    ("assignments", "message"),
+    [
+        (["mutation.rat=0.1"], r"no setting 'mutation.rat'; there are .*mutation.rate"),
+        (["size=3"], r"no setting 'size'; there are population_size, .*selection.size"),
+        (["mutation.rate=0.1,1.5"], "BitFlip.rate must be .* got 1.5"),
+        (["selection=tournamnet"], "named 'tournamnet'; selection has .*Tournament"),
+        (["mutation.rate"], "NAME=VALUES"),
+        (["mutation.rate=0.1", "mutation.rate=0.2"], "set twice"),
+    ],
+)
+def test_bad_assignments_say_what_is_allowed(assignments, message):
+    with pytest.raises(ValueError, match=message):
+        assigned(*assignments)

@@ -1,0 +1,192 @@
+import functools
+import os
+import pathlib
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gajax as gx
+from gajax.cli import catalogue, main, running
+from gajax.loop import Job
+from tests.support import assert_same, outcome
+
+SWEEP = "run onemax:24 --set population_size=8 --set mutation.rate=0.02,0.3 --seeds 4"
+SQUARE = "NAME: square\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+SQUARE += "1 0 0\n2 10 10\n3 0 10\n4 10 0\nEOF\n"
+MINE = """
+import gajax as gx
+problem = gx.Problem(gx.Bits(4), maximize=lambda bits: bits.sum() * float("nan"))
+def sized(n): return gx.problems.onemax(n)
+def broken(): raise RuntimeError("two\\nlines")
+ga = gx.GA(2, crossover=None, mutation=None)
+"""
+
+
+@pytest.fixture
+def gajax(capsys, monkeypatch, tmp_path):
+    """Runs the command in an empty folder, and returns its status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    monkeypatch.setattr(running, "keep_compiled_code", lambda: None)
+    pathlib.Path("mine.py").write_text(MINE)
+
+    def command(line):
+        try:
+            main(line.split())
+        except SystemExit as exit:
+            return exit.code, *capsys.readouterr()
+        return 0, *capsys.readouterr()
+
+    return command
+
+
+def in_a_new_process(*arguments, **environment):
+    inherited = {name: value for name, value in os.environ.items() if "CACHE" not in name}
+    root = pathlib.Path(gx.__file__).parents[1]
+    command = [sys.executable, *arguments]
+    options = {"capture_output": True, "text": True, "check": True, "timeout": 300}
+    return subprocess.run(command, cwd=root, env=inherited | environment, **options)
+
+
+def test_help_does_not_import_jax():
+    done = in_a_new_process("-X", "importtime", "-m", "gajax", "run", "--help")
+    assert "--checkpoint" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"jax", "numpy"}
+
+
+def test_compiled_code_is_kept_in_the_users_cache(tmp_path):
+    line = "-m gajax run onemax:4 --set crossover=none --set mutation=none --generations 0"
+    assert in_a_new_process(*line.split(), XDG_CACHE_HOME=str(tmp_path)).stderr == ""
+    assert list((tmp_path / "gajax").iterdir())
+
+
+def test_a_sweep_equals_the_librarys_and_is_shown_again(gajax):
+    status, out, err = gajax(f"{SWEEP} --generations 40 --target 24 --out a.npz --plot a.svg")
+    assert (status, err) == (0, "")
+    ga = gx.GA(8, mutation=gx.mutation.BitFlip(gx.Sweep([0.02, 0.3])))
+    expected = gx.run(gx.problems.onemax(24), ga, seeds=4, generations=40, target=24)
+    assert_same(outcome(gx.load("a.npz")), outcome(expected))
+    rows = [line.split() for line in out.splitlines() if line.split()[:1] in (["0.02"], ["0.3"])]
+    assert [float(row[4]) for row in rows] == expected.best_fitness.mean(1).tolist()
+    assert "share of runs that met the target" in pathlib.Path("a.svg").read_text()
+    status, shown, _ = gajax("show a.npz --csv a.csv")
+    assert (status, shown.partition("Best genome")[0]) == (0, out.partition("Best genome")[0])
+    assert len(pd.read_csv("a.csv")) == (expected.generations + 1).sum()
+
+
+def test_ctrl_c_reports_what_was_finished_and_a_checkpoint_goes_on(gajax, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    line = f"{SWEEP} --target 25 --out a.npz --checkpoint work --generations"
+    with monkeypatch.context() as patch:
+        patch.setattr(gx.runner, "run", functools.partial(gx.run, callback=interrupt))
+        status, out, err = gajax(f"{line} 1000000000")
+    assert (status, err.strip()) == (130, "gajax: interrupted")
+    assert "Best genome" in out
+    stopped = gx.load("a.npz")
+    assert set(stopped.stop_reason.flat) == {"interrupted"}
+    assert gajax(f"{line} {stopped.generations.max() + 2}")[0] == 0
+    assert (gx.load("a.npz").generations == stopped.generations.max() + 2).all()
+
+
+def test_a_file_that_cannot_be_written_does_not_cost_the_rest(gajax, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(gx.Result, "save", full)
+    status, out, err = gajax(f"{SWEEP} --target 24 --generations 2 --out a.npz --csv a.csv")
+    assert (status, err) == (1, "gajax: error: No space left on device\n")
+    assert "Best genome" in out
+    assert pathlib.Path("a.csv").exists()
+
+
+def test_a_magic_square_is_printed_with_its_sums(gajax):
+    status, out, _ = gajax("run magic:3 --set population_size=64")
+    assert status == 0
+    rows = [line.partition("=")[0].split() for line in out.splitlines() if line.endswith("= 15")]
+    square = np.array(rows, int)
+    assert sorted(square.flat) == list(range(1, 10))
+    assert {*square.sum(0), *square.sum(1), square.trace(), square[::-1].trace()} == {15}
+
+
+def test_a_benchmark_file_gives_a_tour_and_its_picture(gajax):
+    pathlib.Path("square.txt").write_text(SQUARE)
+    line = "run square.txt --format tsplib --preset mine:ga --set population_size=20"
+    status, out, _ = gajax(f"{line} --generations 0 --write-best a.tour --plot-best a.png")
+    assert (status, "of fitness 40" in out) == (0, True)
+    assert gx.problems.read("square.txt").evaluate(gx.problems.read_tour("a.tour")) == 40
+    assert pathlib.Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_benchmark_file_gets_the_memetic_preset_and_ten_seconds(tmp_path):
+    (tmp_path / "square.tsp").write_text(SQUARE)
+    task = catalogue.find_task(str(tmp_path / "square.tsp"), None)
+    assert catalogue.find_algorithm(task.preset, task.problem) == gx.presets.memetic(task.problem)
+    assert running._with_an_end(Job(task.problem), None, task)[1] == 10
+
+
+@pytest.mark.filterwarnings("default::RuntimeWarning")
+def test_no_valid_result_is_a_failure(gajax):
+    status, out, err = gajax("run mine:problem --preset mine.py:ga --generations 0")
+    assert (status, err.splitlines()[-1]) == (1, "gajax: error: No run found a valid result")
+    assert "No valid result" in out
+    assert "Best genome" not in out
+
+
+@pytest.mark.usefixtures("gajax")
+def test_problems_and_presets_take_arguments():
+    assert catalogue.find_task("mine:sized:5", None).problem == gx.problems.onemax(5)
+    problem = catalogue.find_task("trap:12,block=3", None).problem
+    assert problem == gx.problems.trap(12, 3)
+    assert catalogue.find_algorithm("simple-ga:30", problem) == gx.presets.simple_ga(30)
+
+
+def test_the_list_has_the_catalogue(gajax):
+    assert {"onemax:n", "simple_ga", "Tournament", "Linear"} <= set(gajax("list")[1].split())
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("run", "Missing argument 'PROBLEM'"),
+        ("run onemax:8 --seedz 3", "No such option"),
+        ("run onemox:8", "no file or problem 'onemox:8'"),
+        ("run missing.tsp", "no file or problem"),
+        ("run onemax", "Write onemax:n"),
+        ("run onemax:0", "got 0"),
+        ("run magic:2", "order 2"),
+        ("run absent:problem", "No module named 'absent'"),
+        ("run mine:ga", "must be a gx.Problem"),
+        ("run mine:broken", "RuntimeError: two lines"),
+        ("run onemax:8 --preset best", "no preset 'best'"),
+        ("run onemax:8 --set crossover=Order", "does not suit"),
+        ("run onemax:8 --generations many", "got 'many'"),
+        ("run onemax:8 --seeds 0", "seeds must be"),
+        ("run onemax:8 --seconds -1", "seconds must be"),
+        ("run onemax:8 --out missing/a.npz", "no folder"),
+        ("run onemax:8 --out .", "is a directory"),
+        ("run onemax:8 --out a.csv", "give --csv"),
+        ("run onemax:8 --plot a.doc", "must end in"),
+        ("run onemax:8 --out a.png --plot a.png", "would overwrite --out"),
+        ("run onemax:8 --plot-best a.png", "draws its genomes"),
+        ("run zdt:1 --write-best a.txt", "needs one objective"),
+        ("show missing.npz", "does not exist"),
+        ("show mine.py", "not a gajax result file"),
+        ("show mine.py --csv mine.py", "would overwrite the input"),
+    ],
+)
+def test_errors_are_one_line_and_come_before_the_run(gajax, line, words):
+    status, out, err = gajax(line)
+    assert (status in (1, 2), out, err.count("\n")) == (True, "", 1)
+    assert words in err
+
+
+def test_a_traceback_can_be_had(gajax):
+    with pytest.raises(RuntimeError, match="two"):
+        gajax("run mine:broken --traceback")
