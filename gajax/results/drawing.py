@@ -82,7 +82,10 @@ def cells(
     _name_ticks(ax, across, "x")
     _name_ticks(ax, up, "y")
     if len(across) <= _MOST_WRITTEN_COLUMNS and len(up) <= _MOST_WRITTEN_ROWS:
+        finite = values[np.isfinite(values)]
+        far_apart = len(finite) and finite.max() - 100 > finite.min()
         for (row, column), value in np.ndenumerate(values):
+            value = np.round(value) if far_apart and abs(value) >= 1000 else value
             dark = np.isfinite(value) and np.mean(picture.cmap(picture.norm(value))[:3]) < 0.45
             text = "none" if np.isnan(value) else number_text(value, 4)
             colour = "white" if dark else "black"

@@ -23,7 +23,11 @@ def assigned(*assignments, algorithm=None, problem=None):
         ("mutation.rate", "Piecewise([0.5, 0.1], [3])", schedules.Piecewise([0.5, 0.1], [3])),
         ("crossover", "none", None),
         ("crossover", "one_point", crossover.OnePoint()),
-        ("crossover", "OneOf([uniform(), OnePoint])", crossover.OneOf([crossover.Uniform(), crossover.OnePoint()])),
+        (
+            "crossover",
+            "OneOf([uniform(), OnePoint])",
+            crossover.OneOf([crossover.Uniform(), crossover.OnePoint()]),
+        ),
         ("topology", "random", "random"),
         ("stop", "Stagnation(5)", gx.stopping.Stagnation(5)),
     ],
@@ -33,7 +37,8 @@ def test_values(setting, text, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "0.1;0.2", "print(1)", "os.sep", "1)+(2", "1)(2", "2**8", "1/0", "-ring", "**a", "a=1"]
+    "text",
+    ["", "0.1;0.2", "print(1)", "os.sep", "1)+(2", "1)(2", "2**8", "1/0", "-ring", "**a", "a=1"],
 )
 def test_other_expressions_are_refused(text):
     with pytest.raises(ValueError, match=r"Cannot read|No operator|needs a value"):
