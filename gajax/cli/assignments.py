@@ -21,28 +21,31 @@ def assign(job: Job, assignments: Iterable[str]) -> Job:
         if name in values:
             raise ValueError(f"{name} is set twice; for a sweep, write {name}=a,b")
         values[name] = read_values(text, name)
-    if not values:
-        return job
 
-    grid = Grid(job)
-    first = grid.job_at((0,) * len(grid.shape))
-    filled = first.replace_unchecked(algorithm=first.algorithm.for_problem(first.problem))
+    start = job
     changed: set[Path] = set()
     # An operator is chosen before its own settings are.
     for name in sorted(values, key=lambda name: name.count(".")):
         # Other defaults stay open, since they may depend on what is set.
         defaults = {
-            path: value_at(filled, path)
+            path: value_at(_filled(start), path)
             for path, value in walk(job)
             if value is AUTO and name.startswith(f"{path_name(path)}.")
         }
         job = substitute(job, defaults, checked=False)
         if not (change := _change(job, name, values[name])):
-            raise _unknown(name, job, filled)
+            raise _unknown(name, job, start)
         job = substitute(job, change, checked=False)
         (path,) = change
         changed = {other for other in changed if other != path[: len(other)]} | {path}
     return substitute(job, {path: value_at(job, path) for path in changed})
+
+
+def _filled(job: Job) -> Job:
+    """The job's first cell, with the defaults for its problem."""
+    grid = Grid(job)
+    first = grid.job_at((0,) * len(grid.shape))
+    return first.replace_unchecked(algorithm=first.algorithm.for_problem(first.problem))
 
 
 def _change(node: Any, name: str, value: Any) -> dict[Path, Any]:
@@ -58,9 +61,9 @@ def _change(node: Any, name: str, value: Any) -> dict[Path, Any]:
     return {}
 
 
-def _unknown(name: str, job: Job, filled: Job) -> ValueError:
+def _unknown(name: str, job: Job, start: Job) -> ValueError:
     owner = name.rpartition(".")[0]
     names = [path_name(path) for path, _ in walk(job) if path]
     near = [other for other in names if owner and other.rpartition(".")[0] == owner]
-    every = [path_name(path) for path, _ in walk(filled.algorithm) if path]
-    return ValueError(f"There is no setting {name!r}; there are {', '.join(near or every)}")
+    near = near or [path_name(path) for path, _ in walk(_filled(start).algorithm) if path]
+    return ValueError(f"There is no setting {name!r}; there are {', '.join(near)}")

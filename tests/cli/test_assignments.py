@@ -71,6 +71,12 @@ def test_settings_are_checked_together():
     assert (ga.population_size, ga.survival.elites) == (4, 2)
 
 
+def test_a_preset_may_be_made_to_suit():
+    start, problem = gx.presets.simple_ga(), gx.problems.rastrigin(2)
+    ga = assigned("mutation=gaussian", algorithm=start, problem=problem).algorithm
+    assert (ga.mutation, ga.selection) == (mutation.Gaussian(), start.selection)
+
+
 def test_a_field_of_a_dict_genome():
     problem = gx.Problem({"x": gx.Reals(0, 1), "n": gx.Integers(0, 5)}, minimize=lambda g: g["x"])
     grid = Grid(assigned("mutation.x.rate=0.25,0.5", problem=problem))
