@@ -41,7 +41,7 @@ def find_algorithm(text: str | None, problem: Problem) -> Algorithm:
     """The GA that `--preset` names. A preset that takes a `problem` or an `order` is given it."""
     if text in (None, "default"):
         return GA()
-    shape = getattr(problem.space, "genome_shape", ())
+    shape: Any = getattr(problem.space, "genome_shape", ())
     known = {"problem": problem} | ({"order": shape[0]} if len(shape) == 2 else {})
     return _find(str(text), presets, Algorithm, "preset", known)
 

@@ -138,7 +138,7 @@ def _draw(panels: list[Panel], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7.5, 4.2 * len(panels)), dpi=120, layout="constrained")
-    for panel, part in zip(panels, np.ravel(figure.subfigures(len(panels))), strict=True):
+    for panel, part in zip(panels, figure.subfigures(len(panels), squeeze=False).flat, strict=True):
         panel(ax=part.subplots())
     with replacing(path) as file:
         figure.savefig(file, format=path.suffix[1:].lower())

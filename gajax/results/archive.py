@@ -82,7 +82,7 @@ def read_archive(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, n
         with _reading(path):
             archive = zipfile.ZipFile(file)
             names = archive.namelist()
-            header = json.loads(archive.read(_MANIFEST)) if _MANIFEST in names else None
+            header = json.loads(archive.read(_MANIFEST)) if _MANIFEST in names else {}
         _check_header(header, path, kind)
         with _reading(path):
             arrays = {

@@ -32,8 +32,8 @@ def dataset_of(runs: Runs) -> "xr.Dataset":
     }
     settings = set(coords)
     pieces: dict[tuple[str, tuple[str, ...], int], list[Piece]] = defaultdict(list)
-    for name, dims, every, piece in _pieces(runs):
-        pieces[name, tuple(unused(dim, settings) for dim in dims), every].append(piece)
+    for name, usual, every, piece in _pieces(runs):
+        pieces[name, tuple(unused(dim, settings) for dim in usual), every].append(piece)
 
     variables: dict[str, Any] = {}
     sizes: dict[str, int] = {}
@@ -48,7 +48,7 @@ def dataset_of(runs: Runs) -> "xr.Dataset":
         if every:
             coords[own[0]] = ((own[0],), every * np.arange(values.shape[len(runs.shape)]))
         if "objective" in own and len(objectives) == 1:
-            coords["objective"] = (("objective",), np.array(*objectives, object))
+            coords["objective"] = (("objective",), np.array(next(iter(objectives)), object))
         variables[unused(name, {*coords, *variables})] = ((*runs.dims, *own), values)
     # netCDF has neither booleans nor dicts as attributes.
     made = {name: int(v) if isinstance(v, bool) else v for name, v in runs.provenance.items()}
@@ -99,5 +99,6 @@ def _padded(pieces: list[Piece], shape: tuple[int, ...]) -> np.ndarray:
     wide = np.result_type(dtype, np.float32) if dtype.kind in "biuf" else object
     padded = np.full((math.prod(shape), *largest), np.nan, wide)
     for at, array in pieces:
-        padded[(at, *map(slice, array.shape[1:]))] = array
+        corner: Any = (at, *map(slice, array.shape[1:]))
+        padded[corner] = array
     return padded.reshape(shape + largest)

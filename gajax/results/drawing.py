@@ -54,7 +54,8 @@ def curve(ax: "Axes", x: np.ndarray, y: np.ndarray, band: Any, style: dict[str, 
     """A line, within a band unless it is in the background. Infinite values leave gaps."""
     (line,) = ax.plot(x, _finite(y), marker="o" if np.isfinite(y).sum() == 1 else "", **style)
     if band is not None and "color" not in style:
-        ax.fill_between(x, *map(_finite, band), color=line.get_color(), alpha=0.2, linewidth=0)
+        low, high = map(_finite, band)
+        ax.fill_between(x, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
 
 
 def whole_ticks(axis: Any) -> None:
@@ -105,7 +106,7 @@ def dots(ax: "Axes", x: np.ndarray, y: np.ndarray, values: np.ndarray, rises: bo
             _name_ticks(ax, names.tolist(), side)
             places.append(codes)
     style: Any = {"s": 70, "edgecolors": "0.3", "linewidths": 0.5, "plotnonfinite": True}
-    return ax.scatter(*places, c=_finite(values), **style, **_colours(values, rises))
+    return ax.scatter(places[0], places[1], c=_finite(values), **style, **_colours(values, rises))
 
 
 def _name_ticks(ax: "Axes", labels: Sequence[Any], side: str) -> None:

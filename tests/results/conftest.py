@@ -27,7 +27,9 @@ def mixed():
         parts=True,
     )
     record = ["population", recording.HallOfFame(3)]
-    islands = gx.Islands(gx.GA(6, gx.selection.Tournament(), None, None, gx.survival.Plus()), count=2)
+    islands = gx.Islands(
+        gx.GA(6, gx.selection.Tournament(), None, None, gx.survival.Plus()), count=2
+    )
     return gx.run(problem, islands, seeds=[4, 9], generations=gx.Sweep([0, 3]), record=record)
 
 
