@@ -33,11 +33,11 @@ def assign(job: Job, assignments: Iterable[str]) -> Job:
             if value is AUTO and name.startswith(f"{path_name(path)}.")
         }
         job = substitute(job, defaults, checked=False)
-        if not (change := _change(job, name, values[name])):
+        if not (changes := _changes(job, name, values[name])):
             raise _unknown(name, job, start)
-        job = substitute(job, change, checked=False)
-        (path,) = change
-        changed = {other for other in changed if other != path[: len(other)]} | {path}
+        job = substitute(job, changes, checked=False)
+        owners = {path[:length] for path in changes for length in range(len(path))}
+        changed = (changed - owners) | changes.keys()
     return substitute(job, {path: value_at(job, path) for path in changed})
 
 
@@ -48,22 +48,26 @@ def _filled(job: Job) -> Job:
     return first.replace_unchecked(algorithm=first.algorithm.for_problem(first.problem))
 
 
-def _change(node: Any, name: str, value: Any) -> dict[Path, Any]:
-    """The one change under `node` that sets `name`, or none if there is no such setting."""
+def _changes(node: Any, name: str, value: Any) -> dict[Path, Any]:
+    """The changes under `node` that set `name`: none if there is no such setting."""
     for path, old in walk(node):
         if path and path_name(path) == name:
             return {path: value}
         if isinstance(old, Sweep) and name.startswith(f"{path_name(path)}."):
             inner = name.removeprefix(f"{path_name(path)}.")
-            changes = [_change(one, inner, value) for one in old.values]
+            changes = [_changes(one, inner, value) for one in old.values]
             if any(changes):
                 return {path: Sweep(map(substitute, old.values, changes), old.name, old.labels)}
-    return {}
+    # A default may be a mix of operators. `mutation.rate` then means the rate of each.
+    owner, _, last = name.rpartition(".")
+    parts = [path for path, _ in walk(node) if path[-1:] == (last,)]
+    parts = [path for path in parts if owner and path_name(path).startswith(f"{owner}.")]
+    return dict.fromkeys(parts, Sweep(value.values, name) if isinstance(value, Sweep) else value)
 
 
 def _unknown(name: str, job: Job, start: Job) -> ValueError:
     owner = name.rpartition(".")[0]
     names = [path_name(path) for path, _ in walk(job) if path]
-    near = [other for other in names if owner and other.rpartition(".")[0] == owner]
+    near = [other for other in names if owner and other.startswith(f"{owner}.")]
     near = near or [path_name(path) for path, _ in walk(_filled(start).algorithm) if path]
     return ValueError(f"There is no setting {name!r}; there are {', '.join(near)}")

@@ -88,9 +88,17 @@ def _best_run(result: Result) -> Result | None:
 
 
 def _print(result: Result, best: Result | None, problem: Problem | None) -> None:
-    click.echo(f"{result!r}\n\n{readable(result.summary()).to_string(index=False)}")
+    # One option may set several parts of an operator, which the axis then stands for.
+    aliases = [
+        name
+        for axis in result.axes
+        for name, labels in axis.members.items()
+        if name != axis.name and labels == axis.labels
+    ]
+    table = readable(result.summary().drop(columns=aliases))
+    click.echo(f"{result!r}\n\n{table.to_string(index=False)}")
     if best is not None:
-        labels = ", ".join(f"{name}={label}" for name, label in best.coords.items())
+        labels = ", ".join(f"{n}={v}" for n, v in best.coords.items() if n not in aliases)
         broken = "" if best.feasible else f", infeasible by {best.best_violation!s}"
         click.echo(f"\nBest genome, of fitness {best.best_fitness!s}{broken} ({labels}):")
         click.echo(_genome_text(best.best_genome, problem))

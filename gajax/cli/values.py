@@ -78,10 +78,10 @@ def _value(node: ast.expr, role: str, needs_class: bool) -> Any:
         case ast.Name(id=word) if word.lower() in _WORDS:
             return _WORDS[word.lower()]
         case ast.Name(id=word):
-            return _class(word, role)() if needs_class or word[0].isupper() else word
+            return _class(word, role, needs_class)() if needs_class or word[0].isupper() else word
         case ast.Call(func=ast.Name(id=word)):
             listed, named = _arguments(node, role, False)
-            return _class(word, role)(*listed, **named)
+            return _class(word, role, needs_class)(*listed, **named)
         case ast.List(elts=items) | ast.Tuple(elts=items):
             return [_value(item, role, needs_class) for item in items]
         case ast.UnaryOp(op=ast.USub(), operand=operand):
@@ -98,9 +98,10 @@ def _number(node: ast.expr) -> float:
     return value
 
 
-def _class(word: str, role: str) -> Any:
-    """The class that `word` names, in any case, among those of `role` first."""
-    for classes in (CLASSES.get(role, {}), *CLASSES.values()):
+def _class(word: str, role: str, needs_class: bool) -> Any:
+    """The class that `word` names, in any case. `Linear` is a schedule, unless for `scaling`."""
+    likeliest = CLASSES.get(role if needs_class else "schedule", {})
+    for classes in (likeliest, CLASSES.get(role, {}), *CLASSES.values()):
         for name, kind in classes.items():
             if name.lower() == word.lower().replace("_", ""):
                 return kind

@@ -21,6 +21,7 @@ def assigned(*assignments, algorithm=None, problem=None):
         ("mutation.rate", "1/4", 0.25),
         ("mutation.rate", "Linear(0.5, 0, generations=9)", schedules.Linear(0.5, 0, 9)),
         ("mutation.rate", "Piecewise([0.5, 0.1], [3])", schedules.Piecewise([0.5, 0.1], [3])),
+        ("scaling", "Linear(2)", gx.scaling.Linear(2)),
         ("crossover", "none", None),
         ("crossover", "one_point", crossover.OnePoint()),
         (
@@ -63,6 +64,14 @@ def test_an_operator_is_chosen_before_its_settings():
     assert ga.crossover == crossover.OnePoint(probability=0.5)
     ga = assigned("selection=Tournament,Roulette", "selection.size=7").algorithm
     assert ga.selection.values == (selection.Tournament(7), selection.Roulette())
+
+
+def test_a_setting_reaches_each_part_of_a_mix():
+    mix = gx.GA(mutation=mutation.OneOf([mutation.Gaussian(), mutation.Polynomial()]))
+    grid = Grid(assigned("mutation.rate=0.25,0.5", algorithm=mix, problem=gx.problems.sphere(2)))
+    assert [(axis.name, axis.labels) for axis in grid.axes] == [("mutation.rate", [0.25, 0.5])]
+    expected = mutation.OneOf([mutation.Gaussian(rate=0.5), mutation.Polynomial(rate=0.5)])
+    assert grid.job_at((1,)).algorithm.mutation == expected
 
 
 def test_settings_are_checked_together():

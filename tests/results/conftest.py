@@ -10,7 +10,8 @@ OPTIONS = ["=cmd()", None, ("a", 1), len]
 @pytest.fixture(scope="package")
 def sweep():
     """Ragged, with runs that stop early and recorders of different periods."""
-    ga = gx.GA(gx.Sweep([6, 10]), mutation=gx.mutation.BitFlip(rate=gx.Sweep([0.0, 0.05, 0.2])))
+    flips = gx.mutation.BitFlip(rate=gx.Sweep([0.0, 0.05, 0.2]))
+    ga = gx.GA(gx.Sweep([6, 10]), gx.selection.Tournament(3), gx.crossover.Uniform(), flips)
     record = [recording.Population(every=4), recording.Fitness(every=2), "evaluations"]
     record.append(recording.Custom(lambda run: run.fitness.min(), "least", every=3))
     return gx.run(gx.problems.onemax(16), ga, seeds=5, generations=20, target=16, record=record)
