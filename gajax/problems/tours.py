@@ -21,6 +21,7 @@ __all__ = ["TravellingSalesman", "tsp", "tsp_from_coordinates"]
 MOST_CITIES = 20_000
 """The limit on the cities of a file or of coordinates: their matrix then takes 1.6 GB."""
 
+_MOST_ON_HOST = 4096
 _ROWS_AT_ONCE = 256
 
 
@@ -140,7 +141,11 @@ def from_own_matrix(matrix: np.ndarray) -> TravellingSalesman:
                 "scale the distances down, give them as floats, or set jax_enable_x64"
             )
         matrix = matrix.astype(dtype, copy=False)
-    return TravellingSalesman(space, minimize=_tour_length, data=matrix, stored=True, name="tsp")
+    problem = TravellingSalesman(space, minimize=_tour_length, data=matrix, stored=True, name="tsp")
+    if len(matrix) <= _MOST_ON_HOST:
+        return problem
+    # A run copies NumPy data twice, but uses a JAX array as it is.
+    return problem.replace_unchecked(data=jax.device_put(problem.data))
 
 
 def _tour_length(tour: Array, data: Array) -> Array:

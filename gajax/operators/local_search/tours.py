@@ -21,7 +21,8 @@ class TourSearch(LocalSearch):
     """Takes the first shortening move that it finds, until none is left or the budget is spent.
 
     New edges lead to a city's `neighbours`. After every city has been looked at, only those at a
-    changed edge are looked at again (the "don't-look bits" of Bentley, 1992).
+    changed edge are looked at again (the "don't-look bits" of Bentley, 1992), so a second search
+    may find a little more. No tour gets longer.
 
     Args:
         budget: The most moves that are scored for one tour.
@@ -35,17 +36,21 @@ class TourSearch(LocalSearch):
     kicks: int = fields.number(0, low=0, whole=True, kw_only=True)
     neighbours: int = fields.count(10, kw_only=True)
     _found: Any = fields.field(fields.unchecked, default=None, kw_only=True)
+    """The problem's `Neighbours`, which `for_problem` finds once for a whole run."""
 
     def repertoire(self, symmetric: bool) -> Repertoire:
         """The kinds of move that this search tries."""
         raise NotImplementedError
 
     def for_problem(self, problem: Any) -> Any:
-        if getattr(problem, "family", None) != "tsp" or not hasattr(problem.data, "shape"):
+        name = type(self).__name__
+        if getattr(problem, "family", None) != "tsp":
             raise ValueError(
-                f"{type(self).__name__} needs the distances of a problem from problems.tsp, "
-                f"problems.tsp_from_coordinates or a TSPLIB file; got {problem.name or problem}"
+                f"{name} needs a problem made by gx.problems.tsp or tsp_from_coordinates, or read "
+                "from a TSPLIB file. HillClimb suits any problem."
             )
+        if not hasattr(problem.data, "shape"):
+            raise TypeError(f"{name} needs one fixed matrix of distances, in gx.run or gx.evolve")
         count = max(min(self.neighbours, len(problem.data) - 1), 1)
         return self.replace_unchecked(
             _found=find_neighbours(problem.data, count, problem.symmetric)
@@ -70,14 +75,28 @@ class TourSearch(LocalSearch):
 
 
 class TwoOpt(TourSearch):
-    """2-opt: reverses a stretch of the tour (Croes, 1958)."""
+    """2-opt: reverses a stretch of the tour (Croes, 1958).
+
+    Where direction matters, scoring a move takes a walk along its stretch.
+
+    It takes the `budget`, `kicks` and `neighbours` of `TourSearch`.
+
+    >>> gx.GA(local_search=gx.local_search.TwoOpt(budget=5000))
+    GA(local_search=TwoOpt(budget=5000))
+    """
 
     def repertoire(self, symmetric: bool) -> Repertoire:
         return Repertoire(symmetric, True, None, False)
 
 
 class OrOpt(TourSearch):
-    """Or-opt: moves a stretch of up to `longest` cities elsewhere, in its direction (Or, 1976)."""
+    """Or-opt: moves a stretch of up to `longest` cities elsewhere, in its direction (Or, 1976).
+
+    It takes the `budget`, `kicks` and `neighbours` of `TourSearch`.
+
+    >>> gx.GA(local_search=gx.local_search.OrOpt(longest=5))
+    GA(local_search=OrOpt(longest=5))
+    """
 
     longest: int = fields.number(3, low=1, whole=True, kw_only=True)
 
@@ -86,7 +105,15 @@ class OrOpt(TourSearch):
 
 
 class ThreeOpt(TourSearch):
-    """3-opt: replaces up to three edges, so it includes 2-opt and Or-opt (Lin, 1965)."""
+    """3-opt: replaces up to three edges, so it includes 2-opt and Or-opt (Lin, 1965).
+
+    Where direction matters it reverses nothing, and moves stretches of any length.
+
+    It takes the `budget`, `kicks` and `neighbours` of `TourSearch`.
+
+    >>> gx.GA(local_search=gx.local_search.ThreeOpt(kicks=100))
+    GA(local_search=ThreeOpt(kicks=100))
+    """
 
     def repertoire(self, symmetric: bool) -> Repertoire:
         return Repertoire(symmetric, symmetric, fields.INT32_MAX, symmetric)

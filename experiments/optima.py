@@ -1,0 +1,243 @@
+"""How often `presets.memetic` reaches published optima in the time allowed, beside two peers.
+
+FOLDER holds `optima.csv`, with the columns family, file and optimum, and a subfolder of instances
+for each family. Without it, only magic squares are run. Each run has a new process, so its time
+includes compiling, and it ends as soon as it meets its goal.
+"""
+
+import argparse
+import csv
+import functools
+import math
+import multiprocessing
+import statistics
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+import gajax as gx
+
+# For each family: up to what size, what gap is allowed, and in how many seconds.
+TARGETS = {
+    "tsplib": [(175, 0, 15), (550, 0.01, 30), (math.inf, 0.02, 60)],
+    "qaplib": [(20, 0, 30), (math.inf, 0.005, 30)],
+    "knapsack": [(math.inf, 0.001, 10)],
+    "satlib": [(math.inf, 0, 30)],
+    "jobshop": [(50, 0, 30), (math.inf, 0.03, 30)],
+    "magic": [(50**2, 0, 10), (100**2, 0, 12), (math.inf, 0, 60)],
+}
+SOLUTIONS = (".tour", ".sln")
+MAGIC_ORDERS = [*range(3, 51), 100]
+LARGE_ORDERS = [200, 300, 500, 700, 1000, 1400, 2000]
+PEER_POPULATION = 100
+
+
+class Case(NamedTuple):
+    family: str
+    name: str
+    source: Path | int
+    optimum: float
+
+    def problem(self):
+        make = gx.problems.magic_square if self.family == "magic" else gx.problems.read
+        return make(self.source)
+
+    def target(self, problem):
+        """The gap that is allowed, the fitness that meets it, and the seconds."""
+        size = problem.space.length
+        gap, seconds = next(rest for most, *rest in TARGETS[self.family] if size <= most)
+        return gap, self.optimum * (1 - gap if problem.maximizes[0] else 1 + gap), seconds
+
+
+class Outcome(NamedTuple):
+    fitness: float
+    met: bool
+    seconds: float
+    cpu_seconds: float
+
+
+def magic_case(order):
+    return Case("magic", f"magic{order}", order, 0)
+
+
+def cases_in(folder):
+    with open(folder / "optima.csv", encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if not row["file"].endswith(SOLUTIONS)]
+    return [
+        Case(
+            row["family"], row["file"], folder / row["family"] / row["file"], float(row["optimum"])
+        )
+        for row in rows
+    ]
+
+
+def with_gajax(problem, seed, goal, seconds):
+    algorithm = gx.presets.memetic(problem)
+    return gx.run(problem, algorithm, seed=seed, target=goal, seconds=seconds).best_fitness
+
+
+def peer_fitness(problem):
+    """The problem's own compiled repair and fitness, for rows of bits or of items from 0."""
+    space, key = problem.space, jax.random.key(0)
+
+    @jax.jit
+    def score(rows):
+        genomes = rows.reshape(-1, *space.genome_shape)
+        stored = space.encode(genomes > 0 if is_binary(problem) else genomes + space.first)
+        return problem.score(key, problem.repaired(key, stored, 0), 0).fitness
+
+    def fitness(rows):
+        padded = np.resize(rows.astype(np.int32), (PEER_POPULATION, space.length))
+        return np.asarray(score(padded), float)[: len(rows)]
+
+    return fitness
+
+
+def is_binary(problem):
+    return isinstance(problem.space, gx.Bits)
+
+
+def with_genoxide(problem, seed, goal, seconds):
+    import genoxide as g
+
+    size = problem.space.length
+    if is_binary(problem):
+        space, crossover, mutation = g.Binary(size), g.UniformCrossover(), g.BitFlip(rate=1 / size)
+    else:
+        move = g.InversionMutation if problem.family == "tsp" else g.SwapMutation
+        space, crossover, mutation = g.Permutation(size), g.OrderCrossover(), move()
+    ga = g.Ga(
+        space,
+        population_size=PEER_POPULATION,
+        select=g.Tournament(3),
+        crossover=crossover,
+        mutation=mutation,
+        scheme=g.MuPlusLambda(PEER_POPULATION),
+        objective="maximize" if problem.maximizes[0] else "minimize",
+        seed=seed,
+    )
+    return ga.run(peer_fitness(problem), batch=True, target=goal, time=seconds).best_fitness
+
+
+def with_pymoo(problem, seed, goal, seconds):
+    from pymoo.algorithms.soo.nonconvex.ga import GA
+    from pymoo.core.problem import Problem
+    from pymoo.operators.crossover.ox import OrderCrossover
+    from pymoo.operators.crossover.ux import UniformCrossover
+    from pymoo.operators.mutation.bitflip import BitflipMutation
+    from pymoo.operators.mutation.inversion import InversionMutation
+    from pymoo.operators.sampling.rnd import BinaryRandomSampling, PermutationRandomSampling
+
+    end = time.perf_counter() + seconds
+    fitness, sign = peer_fitness(problem), -1 if problem.maximizes[0] else 1
+
+    class Wrapped(Problem):
+        def _evaluate(self, rows, out, **_):
+            out["F"] = sign * fitness(rows)
+
+    if is_binary(problem):
+        operators = BinaryRandomSampling(), UniformCrossover(), BitflipMutation()
+    else:
+        operators = PermutationRandomSampling(), OrderCrossover(), InversionMutation()
+    ga = GA(PEER_POPULATION, operators[0], crossover=operators[1], mutation=operators[2])
+    ga.setup(Wrapped(n_var=problem.space.length), seed=seed, termination=("n_gen", 10**9))
+    ga.next()
+    while ga.has_next() and ga.opt[0].F[0] > sign * goal and time.perf_counter() < end:
+        ga.next()
+    return sign * ga.opt[0].F[0]
+
+
+SOLVERS = {"gajax": with_gajax, "pymoo": with_pymoo, "genoxide": with_genoxide}
+
+
+def attempt(solver, case, seed, cold):
+    if cold:
+        jax.config.update("jax_enable_compilation_cache", False)
+    problem = case.problem()
+    _, goal, seconds = case.target(problem)
+    wall, cpu = time.perf_counter(), time.process_time()
+    fitness = float(SOLVERS[solver](problem, seed, goal, seconds))
+    met = fitness >= goal if problem.maximizes[0] else fitness <= goal
+    return Outcome(fitness, met, time.perf_counter() - wall, time.process_time() - cpu)
+
+
+def attempts(solver, case, seeds, warm):
+    run = functools.partial(attempt, solver, case, cold=not warm)
+    if warm:
+        return [run(seed) for seed in range(seeds)]
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
+        return list(pool.map(run, range(seeds)))
+
+
+def print_row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def report(case, options):
+    """Print a row for each solver, and say whether gajax met the goal in 8 of 10 seeds."""
+    gap, _, seconds = case.target(case.problem())
+    goal = f"within {gap:.1%}" if gap else "optimum"
+    shares = {}
+    for solver in SOLVERS if options.peers else ["gajax"]:
+        fitness, met, wall, cpu = zip(
+            *attempts(solver, case, options.seeds, options.warm), strict=True
+        )
+        off, shares[solver] = abs(statistics.median(fitness) - case.optimum), statistics.mean(met)
+        print_row(
+            case.name,
+            f"{goal} in {seconds} s",
+            solver,
+            f"{sum(met)}/{len(met)}",
+            f"{off / case.optimum:.2%}" if case.optimum else f"{off:g}",
+            *(f"{value:.1f}" for value in (statistics.median(wall), max(wall), max(cpu))),
+        )
+    return shares["gajax"] >= 0.8
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, metavar="FOLDER")
+    parser.add_argument("--families", nargs="+", choices=TARGETS, default=list(TARGETS))
+    parser.add_argument("--instances", nargs="+", help="such as berlin52, nug12.dat or magic100")
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument(
+        "--peers", action="store_true", help="give pymoo and genoxide the same time"
+    )
+    parser.add_argument("--largest", action="store_true", help="try magic squares above order 100")
+    parser.add_argument("--warm", action="store_true", help="one process: compile only once")
+    parser.add_argument("--quick", action="store_true", help="one seed of each family's first")
+    options = parser.parse_args()
+
+    cases = cases_in(options.folder) if options.folder else []
+    cases += map(magic_case, MAGIC_ORDERS)
+    cases = [case for case in cases if case.family in options.families]
+    if options.instances:
+        known = {name: case for case in cases for name in (case.name, Path(case.name).stem)}
+        if unknown := set(options.instances) - known.keys():
+            parser.error(f"there is no instance {', '.join(sorted(unknown))}")
+        cases = [known[name] for name in options.instances]
+    if options.quick:
+        cases = list({case.family: case for case in reversed(cases)}.values())[::-1]
+        options.seeds, options.warm = 1, True
+
+    columns = ["instance", "goal", "solver", "met", "median gap", "median s", "worst s"]
+    print_row(*columns, "worst CPU s")
+    print_row(*["---"] * (len(columns) + 1))
+    missed = [case.name for case in cases if not report(case, options)]
+    largest = None
+    for order in LARGE_ORDERS if options.largest else []:
+        if not report(magic_case(order), options):
+            break
+        largest = order
+    print(f"\nBelow 8 seeds in 10: {', '.join(missed) or 'none'}")
+    if options.largest:
+        print(f"Largest magic square solved in a minute, of the orders {LARGE_ORDERS}: {largest}")
+
+
+if __name__ == "__main__":
+    main()

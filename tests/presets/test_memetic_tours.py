@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+import gajax as gx
+
+
+def test_it_finds_the_shortest_tour_of_a_grid_and_writes_it(tmp_path):
+    """No step is shorter than 10, and a grid with an even side has a tour of such steps."""
+    points = np.random.default_rng(0).permutation(10 * np.argwhere(np.ones((16, 17))))
+    problem = gx.problems.tsp_from_coordinates(points, "EUC_2D")
+    result = gx.run(problem, gx.presets.memetic(problem), seed=0, generations=20, target=2720)
+    problem.write(result.best_genome, tmp_path / "best.tour")
+    assert problem.evaluate(gx.problems.read_tour(tmp_path / "best.tour")) == 2720
+    assert result.moves > 0
+
+
+def test_it_goes_by_family_and_size_and_not_by_instance():
+    one, other = (gx.problems.tsp(np.random.default_rng(s).random((30, 30))) for s in (0, 1))
+    assert gx.presets.memetic(one) == gx.presets.memetic(other)
+
+
+@pytest.mark.parametrize(
+    ("problem", "search"),
+    [
+        (gx.problems.tsp(np.ones((3, 3))), "ThreeOpt"),
+        (gx.problems.magic_square(5), "MagicLines"),
+        (gx.problems.qap(np.ones((3, 3)), np.ones((3, 3))), "TabuSwaps"),
+        (gx.problems.onemax(8), "HillClimb"),
+    ],
+)
+def test_each_family_gets_its_own_search_on_islands(problem, search):
+    islands = gx.presets.memetic(problem)
+    assert type(islands.ga.local_search).__name__ == search
+    assert islands.count >= 2
+
+
+def test_a_path_is_not_a_problem():
+    with pytest.raises(TypeError, match=r"problems\.read"):
+        gx.presets.memetic("berlin52.tsp")
