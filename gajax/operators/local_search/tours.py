@@ -81,8 +81,9 @@ class TwoOpt(TourSearch):
 
     It takes the `budget`, `kicks` and `neighbours` of `TourSearch`.
 
-    >>> gx.GA(local_search=gx.local_search.TwoOpt(budget=5000))
-    GA(local_search=TwoOpt(budget=5000))
+    >>> box = gx.problems.tsp_from_coordinates([[0, 0], [3, 0], [3, 4], [0, 4]], "EUC_2D")
+    >>> box.evaluate(gx.local_search.TwoOpt()(jax.random.key(0), [0, 2, 1, 3], box)).item()
+    14
     """
 
     def repertoire(self, symmetric: bool) -> Repertoire:
@@ -94,8 +95,9 @@ class OrOpt(TourSearch):
 
     It takes the `budget`, `kicks` and `neighbours` of `TourSearch`.
 
-    >>> gx.GA(local_search=gx.local_search.OrOpt(longest=5))
-    GA(local_search=OrOpt(longest=5))
+    >>> box = gx.problems.tsp_from_coordinates([[0, 0], [3, 0], [3, 4], [0, 4]], "EUC_2D")
+    >>> box.evaluate(gx.local_search.OrOpt()(jax.random.key(0), [0, 2, 1, 3], box)).item()
+    14
     """
 
     longest: int = fields.number(3, low=1, whole=True, kw_only=True)
@@ -111,8 +113,9 @@ class ThreeOpt(TourSearch):
 
     It takes the `budget`, `kicks` and `neighbours` of `TourSearch`.
 
-    >>> gx.GA(local_search=gx.local_search.ThreeOpt(kicks=100))
-    GA(local_search=ThreeOpt(kicks=100))
+    >>> box = gx.problems.tsp_from_coordinates([[0, 0], [3, 0], [3, 4], [0, 4]], "EUC_2D")
+    >>> box.evaluate(gx.local_search.ThreeOpt()(jax.random.key(0), [0, 2, 1, 3], box)).item()
+    14
     """
 
     def repertoire(self, symmetric: bool) -> Repertoire:
