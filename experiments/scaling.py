@@ -58,7 +58,9 @@ def many():
         started = time.perf_counter()
         gx.run(gx.problems.onemax(32), gx.GA(32), seeds=runs, generations=100)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-        print(f"{runs:,} runs of 32 x 32 bits: {time.perf_counter() - started:.1f} s, {peak:.2f} GB")
+        print(
+            f"{runs:,} runs of 32 x 32 bits: {time.perf_counter() - started:.1f} s, {peak:.2f} GB"
+        )
 
 
 def sweep():
@@ -93,6 +95,28 @@ def migration():
         print(f"{problem.name}: migration every 10 generations costs {1 - none / ring:.0%}")
 
 
+SHARDED = """
+import sys, time, jax
+jax.config.update("jax_num_cpu_devices", 2)
+import gajax as gx
+problem, islands = gx.problems.onemax(1024), gx.Islands(gx.GA(256), 32)
+for what, call in {
+    "32 islands of one run": lambda **on: gx.run(problem, islands, generations=800, **on),
+    "256 runs": lambda **on: gx.run(problem, islands.ga, seeds=256, generations=100, **on),
+}.items():
+    for count in (1, 2):
+        for _ in range(2):
+            started = time.perf_counter()
+            scored = call(devices=jax.devices()[:count]).evaluations.sum()
+        speed = scored / (time.perf_counter() - started) / 1e6
+        print(f"{what} on {count} forced CPU device(s): {speed:.1f} M/s")
+"""
+
+
+def sharded():
+    subprocess.run([sys.executable, "-c", SHARDED], check=True)
+
+
 def linear():
     def cost(genes=1024, size=256, runs=32):
         problem = gx.problems.onemax(genes)
@@ -105,6 +129,6 @@ def linear():
 
 
 if __name__ == "__main__":
-    for part in (many, waiting, single, sweep, stopped, migration, linear):
+    for part in (many, waiting, single, sweep, stopped, migration, sharded, linear):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part()

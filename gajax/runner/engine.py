@@ -52,6 +52,7 @@ class Engine:
 
     batch: Batch
     width: int
+    devices: list[Any]
     shapes: tuple[Run, Records]
     """The shapes of a tile's states and of one generation's records."""
     on_host = False

@@ -18,8 +18,8 @@ from gajax.version import __version__
 Fingerprint = dict[str, Any]
 
 _CODE = "the code or the captured values of "
-# A budget may grow, and a name is only for people.
-_FREE = ("generations", "name", "optimum")
+# A budget may grow, a name is only for people, and how Python is called changes no score.
+_FREE = ("generations", "name", "optimum", "python")
 
 
 def fingerprint(batches: list[Batch], axes: tuple[Axis, ...]) -> Fingerprint:
@@ -38,6 +38,10 @@ def fingerprint(batches: list[Batch], axes: tuple[Axis, ...]) -> Fingerprint:
         # A traced function is known by what it computes, whatever it is called.
         values = [name in one and (name in traced or one[name]) for one in described]
         found[name] = values[0] if values.count(values[0]) == len(values) else values
+    if python := batches[0].templates[0].problem.python:
+        found["python"] = {
+            name: getattr(python, name, None) or None for name in ("version", "noisy")
+        }
     for batch in batches:
         for role, digest in _code_digests(batch).items():
             found[_CODE + role] = found.get(_CODE + role, "") + digest[:16]

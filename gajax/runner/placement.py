@@ -1,5 +1,7 @@
 """Choose an engine for each batch."""
 
+import itertools
+import math
 from typing import Any, NamedTuple
 
 from gajax.algorithms import Islands
@@ -42,19 +44,26 @@ def build_engines(
 ) -> list[Engine]:
     """An engine for each batch. With `may_narrow`, tiles shrink until they fit the device."""
     scorers: dict[Any, Scorer] = {}
-    engines = [_engine(*pair, team, scorers) for pair in zip(batches, placements, strict=True)]
+    engines, turns = [], itertools.cycle(team.devices)
+    for batch, placement in zip(batches, placements, strict=True):
+        # Each device compiles for itself, so a batch gets no more of them than it has tiles.
+        tiles = math.ceil(batch.size / placement.width)
+        devices = list(itertools.islice(turns, min(tiles, len(team.devices))))
+        engines.append(_engine(batch, placement, team, devices, scorers))
     # All the programs are compiling by now, so waiting for the first costs the others nothing.
     return [_fitted(engine, may_narrow) for engine in engines]
 
 
-def _engine(batch: Batch, placement: Placement, team: Team, scorers: dict[Any, Scorer]) -> Engine:
-    problem, devices = batch.templates[0].problem, team.devices
+def _engine(
+    batch: Batch, placement: Placement, team: Team, devices: list[Any], scorers: dict[Any, Scorer]
+) -> Engine:
+    problem = batch.templates[0].problem
     if problem.python:
         # Cells that differ only in their GA share what they have scored.
         same = (problem.space, id(problem.data), problem.python, *problem.functions.values())
         return PythonEngine(batch, devices[0], scorers.setdefault(same, Scorer(problem)))
     if placement.spread == "devices":
-        return ShardedEngine(batch, team.all_devices, team)
+        return ShardedEngine(batch, team)
     if placement.spread == "threads":
         return ThreadedEngine(batch, devices[0], tiling.core_count())
     return DeviceEngine(batch, placement.width, devices)

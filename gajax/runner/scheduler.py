@@ -65,7 +65,7 @@ class Scheduler:
             workload, tile = found
             loads = [device for _, _, device in self._flying.values()]
             self._turn += 1
-            in_turn = _rotated(self.devices, self._turn)
+            in_turn = _rotated(workload.engine.devices, self._turn)
             device = min(in_turn, key=loads.count)
             limits = workload.limits(tile, self._share(), bool(workload.tiles or self._flying))
             if workload.engine.on_host:

@@ -38,11 +38,13 @@ class Python:
     executor: Executor | None = field(default=None, repr=False)
     noisy: bool = False
     failures: Literal["raise", "last"] = "raise"
-    version: Any = None
+    version: str | int | None = None
 
     def __post_init__(self) -> None:
         if self.failures not in ("raise", "last"):
             raise ValueError(f"Python.failures must be 'raise' or 'last'; got {self.failures!r}")
+        if not isinstance(self.version, str | int | None):
+            raise TypeError(f"Python.version must be text or a whole number; got {self.version!r}")
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise TypeError(
                 "Python.executor must be an executor, such as ThreadPoolExecutor(4); "

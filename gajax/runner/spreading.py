@@ -18,7 +18,7 @@ from gajax.loop import Job
 from gajax.loop.step import Run, propose
 from gajax.objective import Evaluation
 from gajax.runner.batch import Batch, Layout
-from gajax.runner.engine import Chunk, DeviceEngine, Limits, Tile
+from gajax.runner.engine import DeviceEngine
 from gajax.runner.stepping import SteppedEngine
 from gajax.runner.team import Team
 from gajax.settings import fields
@@ -122,10 +122,10 @@ class ShardedEngine(DeviceEngine):
     spread = "devices"
     on_host = True
 
-    def __init__(self, batch: Batch, devices: list[Any], team: Team) -> None:
+    def __init__(self, batch: Batch, team: Team) -> None:
         islands: Any = batch.job.algorithm
-        self._team, self._mesh = team, _island_mesh(islands.count, devices)
-        super().__init__(batch, 1, devices[:1])
+        self._team, self._mesh = team, _island_mesh(islands.count, team.all_devices)
+        super().__init__(batch, 1, team.devices[:1])
 
     def layout(self) -> Layout:
         return ShardedLayout(self.batch.layout.structure, self.batch.layout.varies, self._mesh)
@@ -135,9 +135,6 @@ class ShardedEngine(DeviceEngine):
 
     def agreed(self, bounds: np.ndarray) -> np.ndarray:
         return np.array(self._team.from_leader(bounds.tolist()), bounds.dtype)
-
-    def advance(self, tile: Tile, limits: Limits, device: Any) -> Chunk:
-        return super().advance(tile, limits, self.devices[0])
 
 
 def _island_mesh(count: int, devices: list[Any]) -> Any:

@@ -23,7 +23,7 @@ class SteppedEngine(Engine):
     on_host = True
 
     def __init__(self, batch: Batch, device: Any, x64: bool) -> None:
-        self.batch, self.device, self.x64 = batch, device, x64
+        self.batch, self.devices, self.x64 = batch, [device], x64
         with jax.enable_x64(x64):
             self._shared = jax.device_put(batch.shared, device)
             self._inputs = (self._shared, self._own(0))
@@ -53,8 +53,8 @@ class SteppedEngine(Engine):
             function,
             self.batch.layout,
             (*self._inputs, *arguments),
-            jax.sharding.make_single_device_sharding(self.device),
-            compiler_options(job.problem, self.device.platform),
+            jax.sharding.make_single_device_sharding(self.devices[0]),
+            compiler_options(job.problem, self.devices[0].platform),
             holds_user_code(job),
         )
 

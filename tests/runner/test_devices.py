@@ -67,8 +67,12 @@ def test_two_processes_lose_nothing_when_one_is_killed(tmp_path):
         while len(list(tmp_path.glob("sweep/live-*"))) < 2:
             assert all(child.poll() is None for child in children)
             time.sleep(0.02)
+        children[1].kill()
+        saved = len(list(tmp_path.glob("sweep/part-0-*")))
+        while len(list(tmp_path.glob("sweep/part-0-*"))) == saved and children[0].poll() is None:
+            time.sleep(0.02)
     finally:
-        # As under a cluster's scheduler, the death of one ends the job.
+        # The survivor has saved again. A cluster's scheduler would now end it.
         for child in reversed(children):
             child.kill()
             child.wait()

@@ -74,9 +74,11 @@ def test_an_exception_stops_the_run_with_its_genome_and_loses_no_finished_work(p
     assert "in __call__" in "".join(traceback.format_exception(raised.value))
     assert raised.value.result.generations[0] >= 1
     assert raised.value.result.valid.tolist() == [True, False, False]
-    assert_same(outcome(run(fitness, checkpoint=tmp_path)), outcome(plain[0]))
+    assert_same(
+        outcome(run(fitness, gx.Python(failures="last"), checkpoint=tmp_path)), outcome(plain[0])
+    )
     assert fitness.seen == plain[1]
-    with pytest.raises(ValueError, match="version='2'"):
+    with pytest.raises(ValueError, match="'version': '2'"):
         run(fitness, gx.Python(version="2"), checkpoint=tmp_path)
     with pytest.raises(ValueError, match="maximize was Logged and is now sum"):
         run(sum, checkpoint=tmp_path)
