@@ -97,7 +97,7 @@ def test_permutations_and_subsets_are_uniform():
 
 
 def test_a_mask_has_independent_bits_on_both_sides_of_the_switch_between_methods():
-    rates = jnp.array([0, 0.02, 0.125, 0.126, 0.5, 1])
+    rates = jnp.array([0, 0.02, 0.125, 0.126, 0.3, 0.5, 0.75, 1])
 
     def masks(key):
         each = jax.vmap(lambda rate: randomness.bernoulli_mask(key, rate, 2, 3))(rates)

@@ -58,7 +58,7 @@ class Problem(Scoring, Ranking):
             genomes = self.space.present(batch)
             genome = genomes if self.batch else jax.tree.map(lambda leaf: leaf[0], genomes)
             value = self.call(genome, key, generation)
-            return self.read_rows(value, 1)[0] if self.batch else self.read(value, np)
+            return self.read(self.split_rows(value, 1)[0] if self.batch else value, np)
         evaluation = self.score(key, self.space.encode(batch), generation)
         return jax.tree.map(lambda leaf: leaf[0], evaluation)
 

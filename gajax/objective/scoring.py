@@ -1,7 +1,6 @@
 """Call a problem's functions, and read what they return."""
 
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Any, Self
 
 import jax
@@ -79,11 +78,12 @@ class Scoring(Definition):
         _check_rows(returned, count)
         return jax.vmap(self.read)(returned)
 
-    def read_rows(self, returned: tuple[Any, Any], count: int) -> list[Evaluation]:
-        """`read_batch` on the host, for plain Python, where a list too has an item a genome."""
+    def split_rows(self, returned: tuple[Any, Any], count: int) -> list[tuple[Any, Any]]:
+        """What plain Python returned for a batch, genome by genome. A list too has an item each."""
         arrays = jax.tree.map(np.asarray, returned, is_leaf=lambda node: isinstance(node, list))
         _check_rows(arrays, count)
-        return [self.read(jax.tree.map(itemgetter(row), arrays), np) for row in range(count)]
+        leaves, structure = jax.tree.flatten(arrays)
+        return [jax.tree.unflatten(structure, row) for row in zip(*leaves, strict=True)]
 
     def repaired(self, key: Array, genomes: Stored, generation: Any) -> Stored:
         """Stored genomes after the repair function, if there is one."""

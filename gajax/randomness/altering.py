@@ -9,7 +9,7 @@ from jax.typing import ArrayLike
 from gajax.kernels import materialize, take
 from gajax.randomness.draws import bernoulli
 from gajax.randomness.generator import blocks, split
-from gajax.randomness.per_gene import _trials
+from gajax.randomness.per_gene import trials
 
 Draws = tuple[Array, Array]
 """Two uniform words for each gene."""
@@ -40,7 +40,7 @@ def alter(
 
     if length <= _SHORT:
         return change_all(bernoulli(where, rate, genomes.shape))
-    flat = _trials(
+    flat = trials(
         where, rate, count, length, genomes.ravel(), change_some, lambda h: change_all(h).ravel()
     )
     return flat.reshape(count, length)

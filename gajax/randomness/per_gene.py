@@ -12,10 +12,19 @@ import numpy as np
 from jax import Array, lax
 from jax.typing import ArrayLike
 
-from gajax.kernels import WORD, anywhere, high_product, materialize, pack, running_total, word_count
+from gajax.kernels import (
+    WORD,
+    anywhere,
+    bits_from,
+    high_product,
+    materialize,
+    running_total,
+    word_count,
+)
 from gajax.randomness.generator import blocks, split
 
 _DENSE_ABOVE = np.float32(1 / 8)
+_DIGITS = 26  # All that a float32 rate above an eighth has.
 _ONE = np.float32(2**31)
 
 
@@ -28,11 +37,28 @@ def bernoulli_mask(key: Array, rate: ArrayLike, count: int, length: int) -> Arra
             genes = genes // length * (words * WORD) + genes % length
         return mask.at[genes // WORD].add(jnp.uint32(1) << genes % WORD, mode="drop")
 
-    def mark_all(hit: Array) -> Array:
-        return pack(materialize(hit).reshape(count, length)).ravel()
+    rate = jnp.asarray(rate, jnp.float32)
+    mask = _sparse_trials(key, rate, count, length, _dense_mask(key, rate, count, length), mark)
+    return mask.reshape(count, words)
 
-    empty = jnp.zeros(count * words, jnp.uint32)
-    return _trials(key, rate, count, length, empty, mark, mark_all).reshape(count, words)
+
+def _dense_mask(key: Array, rate: Array, count: int, length: int) -> Array:
+    """32 trials at once, by the rate's binary digits from the last: a 1 is an "or" with a random
+    word, and a 0 an "and". A rate of a half takes one word. A low rate gives an empty mask."""
+    words = word_count(length)
+    digits = jnp.where(rate > _DENSE_ABOVE, rate * np.float32(2**_DIGITS), 0).astype(jnp.uint32)
+    last = lax.population_count((digits & -digits) - 1) & ~np.uint32(1)
+    genes = jnp.tile(~bits_from(jnp.array([length], jnp.int32), length)[0], count)
+
+    def two_digits(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        place, before = carry
+        mask = before
+        for shift, word in enumerate(blocks(key, mask.shape, place // 2 * len(mask))):
+            mask = jnp.where(digits >> place + shift & 1 == 1, mask | word & genes, mask & word)
+        return place + 2, jnp.where(place < _DIGITS, mask, before)
+
+    first = (last, jnp.where(rate >= 1, genes, jnp.zeros(count * words, jnp.uint32)))
+    return lax.while_loop(lambda carry: anywhere(carry[0] < _DIGITS), two_digits, first)[1]
 
 
 def sprinkle(
@@ -49,10 +75,10 @@ def sprinkle(
         return jnp.where(hit, convert(blocks(what, hit.shape)[0]), empty)
 
     empty = jnp.zeros(count * length, convert(jnp.zeros(1, jnp.uint32)).dtype)
-    return _trials(where, rate, count, length, empty, mark, mark_all).reshape(count, length)
+    return trials(where, rate, count, length, empty, mark, mark_all).reshape(count, length)
 
 
-def _trials(
+def trials(
     key: Array,
     rate: ArrayLike,
     count: int,
@@ -61,6 +87,7 @@ def _trials(
     mark: Callable[[Array, Array, Array], Array],
     mark_all: Callable[[Array], Array],
 ) -> Array:
+    """`empty` after `mark(marked, genes, draws so far)` for some hits at a time, or `mark_all`."""
     rate = jnp.asarray(rate, jnp.float32)
     total = count * length
     dense = rate > _DENSE_ABOVE
@@ -69,7 +96,18 @@ def _trials(
         return mark_all(dense & (blocks(key, (total,))[0] >> 1 < (rate * _ONE).astype(jnp.uint32)))
 
     marked = lax.cond(anywhere(dense), every_gene, lambda: empty)
+    return _sparse_trials(key, rate, count, length, marked, mark)
 
+
+def _sparse_trials(
+    key: Array,
+    rate: Array,
+    count: int,
+    length: int,
+    marked: Array,
+    mark: Callable[[Array, Array, Array], Array],
+) -> Array:
+    total = count * length
     # One round nearly always covers a hit a genome. The batch size never changes the result.
     batch = 16 * math.ceil(max(count + 4 * math.sqrt(count) + 4, total / 1024) / 16)
     chances = _chances_within_powers_of_two(rate, total.bit_length())
@@ -86,7 +124,7 @@ def _trials(
         genes = materialize(jnp.minimum(genes, end))
         return mark(marked, genes, drawn), jnp.minimum(genes[-1] + 1, end), drawn + batch
 
-    first = (marked, jnp.where(dense, end, np.uint32(0)), jnp.uint32(0))
+    first = (marked, jnp.where(rate > _DENSE_ABOVE, end, np.uint32(0)), jnp.uint32(0))
     return lax.while_loop(lambda carry: anywhere(carry[1] < end), next_round, first)[0]
 
 

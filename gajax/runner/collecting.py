@@ -116,7 +116,7 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
                 lambda some: some | {"best_genome": decode(2, some["best_genome"])},
             )
 
-    if isinstance(engine, PythonEngine) and engine.scorer.options.failures == "last":
+    if isinstance(engine, PythonEngine) and engine.scorer.caller.options.failures == "last":
         failures = np.empty(batch.size, object)
         for row in rows.tolist():
             met = engine.failures.get(row, {}).values()

@@ -14,7 +14,7 @@ from gajax.runner.compiling import Program, compile_program, compiler_options
 from gajax.runner.memory import tree_bytes
 from gajax.settings.tracing import holds_user_code
 
-_PAGE_BYTES = 2**19
+_PAGE_BYTES, _LARGEST_PAGE_BYTES = 2**19, 2**25
 
 
 class Tile(NamedTuple):
@@ -123,13 +123,11 @@ class DeviceEngine(Engine):
         self.shapes = runs, records = begin.shapes
         every = {name: recorder.every for name, recorder in batch.job.recorders.items()}
         bytes_per_step = sum(tree_bytes(records[name]) / every[name] for name in every)
-        self._capacity = int(np.clip(_PAGE_BYTES * _page_scale(device) / bytes_per_step, 1, 4096))
+        # Small pages keep a short call quick, but a chunk should be worth moving its states for.
+        steps = max(_PAGE_BYTES / bytes_per_step, min(_LARGEST_PAGE_BYTES / bytes_per_step, 128))
+        self._capacity = int(np.clip(steps, 1, 4096))
         static, bounds = (self.layout(), self._capacity), np.zeros(2, np.int32)
         return begin, compile_program(_advance, static, (*inputs, runs, rows > 0, bounds), *how)
-
-
-def _page_scale(device: Any) -> int:
-    return 1 if device.platform == "cpu" else 64
 
 
 def _begin(layout: Layout, shared: list[Any], own: list[Any], keys: Array) -> tuple[Run, Records]:

@@ -1,5 +1,6 @@
 """The host's record of a batch: each run's latest state and its history."""
 
+import functools
 from typing import Any, NamedTuple
 
 import jax
@@ -65,17 +66,10 @@ class Ledger:
         for name, every in self.every.items():
             starts = before // every + 1
             counts = self.generation[rows] // every + 1 - starts
-            used = (lanes, slice(counts.max()))
-            pages = jax.tree.map(lambda page, used=used: page[used], chunk.pages[name])
             if chunk.first is not None:
-                starts, counts = starts - 1, counts + 1
-                pages = jax.tree.map(
-                    lambda first, page: np.concatenate([first[lanes, None], page], 1),
-                    chunk.first[name],
-                    pages,
-                )
-            written = np.arange(counts.max()) < counts[:, None]
-            values = jax.tree.map(lambda page, written=written: page[written], pages)
+                first = jax.tree.map(lambda leaf: leaf[lanes].copy(), chunk.first[name])
+                self.history[name].append(Entries(rows, starts - 1, np.ones_like(counts), first))
+            values = jax.tree.map(functools.partial(_written, lanes, counts), chunk.pages[name])
             self.history[name].append(Entries(rows, starts, counts, values))
 
     def collated(self, name: str, release: bool = False) -> tuple[Any, np.ndarray]:
@@ -109,6 +103,14 @@ class Ledger:
         )
         advice = "Record less, or less often with every=."
         require(needed, host_bytes(), f"The history of {self.batch.size:,} runs", advice)
+
+
+def _written(lanes: Any, counts: np.ndarray, page: np.ndarray) -> np.ndarray:
+    """The first `counts` entries of each of some lanes, one lane after another."""
+    used = page[lanes, : counts.max()]
+    if counts.min() < counts.max():
+        return used[np.arange(counts.max()) < counts[:, None]]
+    return np.array(used, copy=used.size < page.size or None).reshape(-1, *page.shape[2:])
 
 
 def _empty(shapes: Any, rows: int) -> Any:

@@ -61,7 +61,8 @@ def _engine(
     if problem.python:
         # Cells that differ only in their GA share what they have scored.
         same = (problem.space, id(problem.data), problem.python, *problem.functions.values())
-        return PythonEngine(batch, devices[0], scorers.setdefault(same, Scorer(problem)))
+        scorers[same] = scorers.get(same) or Scorer(problem)
+        return PythonEngine(batch, devices[0], scorers[same])
     if placement.spread == "devices":
         return ShardedEngine(batch, team)
     if placement.spread == "threads":

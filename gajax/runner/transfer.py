@@ -35,10 +35,11 @@ class Outbox:
                 if new := entries[self._history[batch][name] :]:
                     joined = jax.tree.map(lambda *leaves: np.concatenate(leaves), *new)
                     arrays |= _named(f"{batch}.history.{number}", joined)
+            # Batches may share their scores, which the first of them then hands out.
             known = _known(workload)
-            scores = dict(
-                itertools.islice(reversed(known.items()), len(known) - self._scores[batch])
-            )
+            shared = any(known is _known(earlier) for earlier in self.workloads[:batch])
+            count = 0 if shared else len(known) - self._scores[batch]
+            scores = dict(itertools.islice(reversed(known.items()), count))
             sent = self._failures[batch]
             failures = {r: f for r, f in _failures(workload).items() if len(f) != sent.get(r)}
             if scores or failures:

@@ -36,9 +36,12 @@ class Settings:
     def __post_init__(self) -> None:
         for name, rule in self.rules.items():
             value = getattr(self, name)
-            if value is None and self.defaults[name] is None:
-                continue
-            accepted = [rule.accept(one, f"{type(self).__name__}.{name}") for one in each(value)]
+            accepted = [
+                None
+                if one is None and self.defaults[name] is None
+                else rule.accept(one, f"{type(self).__name__}.{name}")
+                for one in each(value)
+            ]
             if not isinstance(value, Sweep):
                 self._set(**{name: accepted[0]})
         # With sweeps inside, the runner builds and so checks each combination.

@@ -27,9 +27,12 @@ class Function:
         inner = getattr(self.function, "func", self.function)
         return getattr(inner, "__name__", type(inner).__name__)
 
+    def named(self, **optional: Any) -> dict[str, Any]:
+        """Those of some keyword arguments that the function names."""
+        return {name: value for name, value in optional.items() if name in self.parameters}
+
     def __call__(self, *arguments: Any, **optional: Any) -> Any:
-        named = {name: value for name, value in optional.items() if name in self.parameters}
-        return self.function(*arguments, **named)
+        return self.function(*arguments, **self.named(**optional))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and self.function is other.function

@@ -114,3 +114,9 @@ def test_an_operator_that_does_not_suit_the_space_is_refused_with_those_that_do(
     with compilations() as compiled, pytest.raises(ValueError, match=r"OnePoint does not.*Order"):
         gx.run(problem, gx.GA(crossover=gx.crossover.OnePoint()), generations=1)
     assert not compiled
+
+
+def test_none_can_be_swept_wherever_it_is_the_default():
+    assert BitFlip(gx.Sweep([None, 0.1])).rate.values == (None, 0.1)
+    with pytest.raises(TypeError, match="got None"):
+        gx.GA(selection=gx.Sweep([None]))
