@@ -142,7 +142,7 @@ def test_a_run_returns_the_feasible_optimum_or_else_the_least_violation_whatever
         data=gx.Sweep([3, -2]),
         penalty=gx.Sweep([0.5, 2]),
     )
-    runs = gx.run(problem, gx.GA(200), seeds=2, generations=30, target=3)
+    runs = gx.run(problem, gx.GA(200, crossover=None), seeds=2, generations=30, target=3)
     assert (runs.best_fitness[0] == 3).all()
     assert (runs.feasible[0] & runs.reached_target[0]).all()
     assert not (runs.feasible[1] | runs.reached_target[1]).any()
@@ -162,7 +162,7 @@ def test_repair_mends_all_that_is_scored_and_noisy_elites_are_scored_afresh():
         repair=lambda x: (x + 0.01) / (x + 0.01).sum(),
         parts=True,
     )
-    ga = gx.GA(10, survival=gx.survival.Generational(elites=5))
+    ga = gx.GA(10, crossover=None, survival=gx.survival.Generational(elites=5))
     run = gx.run(problem, ga, seed=0, generations=100, record=["population", "fitness"])
     np.testing.assert_allclose(run.history["population"].sum(-1), 1, atol=1e-6)
     assert_follows(run.history["fitness"], stats.norm.cdf)

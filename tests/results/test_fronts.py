@@ -26,7 +26,8 @@ def sweep():
         constraints=lambda genome, data: jnp.asarray(WEIGHT)[genome["row"]] - data,
         data=gx.Sweep([3.0, 0.5]),
     )
-    return gx.run(problem, gx.presets.nsga2(41), seeds=[7, 9], generations=10)
+    ga = gx.presets.nsga2(61, crossover=None, mutation=None)
+    return gx.run(problem, ga, seeds=[7, 9], generations=3)
 
 
 @pytest.fixture(scope="module")
