@@ -109,6 +109,20 @@ def first_of_equals(columns: tuple[Array, ...]) -> Array:
     return materialize(lax.cummax(jnp.where(jnp.pad(differs, (1, 0)), places, 0)))
 
 
+def earliest_equal(values: Array) -> Array:
+    """For each value, the first place that holds it."""
+    if not _counting_is_quicker((values,)):
+        ranked = best_first((values,))
+        return take(take(ranked, first_of_equals((take(values, ranked),))), inverse(ranked))
+
+    def meet(found: Array, other: tuple[Array, Array]) -> tuple[Array, None]:
+        place, value = other
+        return jnp.where(values == value, place, found), None
+
+    places = jnp.arange(len(values), dtype=jnp.int32)
+    return lax.scan(meet, places, (places, values), reverse=True)[0]
+
+
 def inverse(order: Array) -> Array:
     """Where each place stands in `order`, which holds each once."""
     places = jnp.arange(len(order), dtype=jnp.int32)

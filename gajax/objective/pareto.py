@@ -51,14 +51,19 @@ def crowding(values: Array, front: Array, repeated: Array) -> Array:
     A repeat has no room and takes none from others (Fortin and Parizeau, 2013).
     """
     groups = jnp.where(repeated, len(front), front)
-    gaps = jax.vmap(_gaps, (1, None))(values, groups)
+    if values.shape[1] == 2:
+        # Along a front of two objectives, one falls as the other rises.
+        falling = order.best_first((groups, values[:, 0]))
+        orders = jnp.stack([falling, falling[::-1]])
+    else:
+        orders = jax.vmap(lambda column: order.best_first((groups, column)))(values.T)
+    gaps = jax.vmap(_gaps, (1, None, 0))(values, groups, orders)
     # Added in turn, since a reduction's order, and so its rounding, depends on the batch.
     return materialize(jnp.where(repeated, 0, sum(gaps[1:], gaps[0])))
 
 
-def _gaps(values: Array, groups: Array) -> Array:
-    """One objective's share of the crowding distance."""
-    ranked = order.best_first((groups, values))
+def _gaps(values: Array, groups: Array, ranked: Array) -> Array:
+    """One objective's share of the crowding distance. `ranked` lists each group, best first."""
     values, groups = materialize(take((values, groups), ranked))
     finite = order.is_finite(values)
     counted, count = jnp.where(finite, groups, len(groups)), len(groups) + 1

@@ -52,13 +52,14 @@ def test_fronts_follow_the_definition_with_ties_repeats_and_tiers(size, objectiv
         assert set(np.flatnonzero(~np.asarray(repeated[run]))) == set(firsts)
 
 
-def test_crowding_is_pymoos_in_every_front():
-    values = np.random.default_rng(0).random((80, 3), np.float32)
+@pytest.mark.parametrize("objectives", [2, 3])
+def test_crowding_is_pymoos_in_every_front(objectives):
+    values = np.random.default_rng(0).random((80, objectives), np.float32)
     front, found = peeled(values, np.zeros(80)), np.asarray(distances(values))
     large = [number for number in set(front) if (front == number).sum() > 1]
     assert np.isfinite(found).sum() > 30
     for number in large:
-        expected = 3 * calc_crowding_distance(values[front == number].astype(float))
+        expected = objectives * calc_crowding_distance(values[front == number].astype(float))
         np.testing.assert_allclose(found[front == number], expected, rtol=1e-4)
 
 
@@ -104,11 +105,12 @@ def test_counting_and_sorting_give_the_stable_order_and_the_ranks(size):
     @jax.jit
     def everything(merit):
         tops = [order.fittest(merit[1], min(count, size)) for count in (0, 3, 9)]
-        return order.best_first(merit), order.ranks(merit), tops
+        return order.best_first(merit), order.ranks(merit), tops, order.earliest_equal(merit[1])
 
-    ranked, ranks, tops = everything((jnp.asarray(first), jnp.asarray(second)))
+    ranked, ranks, tops, earliest = everything((jnp.asarray(first), jnp.asarray(second)))
     pairs = list(zip(first.tolist(), second.tolist(), strict=True))
     assert ranked.tolist() == sorted(range(size), key=pairs.__getitem__, reverse=True)
     assert ranks.tolist() == [1 + sum(other < pair for other in pairs) for pair in pairs]
+    assert earliest.tolist() == [second.tolist().index(value) for value in second.tolist()]
     by_second = sorted(range(size), key=second.__getitem__, reverse=True)
     assert [top.tolist() for top in tops] == [by_second[:count] for count in (0, 3, 9)]

@@ -17,10 +17,7 @@ def repeats(genomes: Stored) -> Array:
     pairs, may miss a copy, but never takes a different genome for one.
     """
     words = materialize(jnp.concatenate([_words(leaf) for leaf in jax.tree.leaves(genomes)], 1))
-    hashes = materialize(_hashes(words))
-    ranked = order.best_first((hashes,))
-    firsts = take(ranked, order.first_of_equals((take(hashes, ranked),)))
-    originals = materialize(take(firsts, order.inverse(ranked)))
+    originals = materialize(order.earliest_equal(materialize(_hashes(words))))
     is_later = originals != jnp.arange(len(words), dtype=jnp.int32)
     return materialize(is_later & (words == take(words, originals)).all(1))
 

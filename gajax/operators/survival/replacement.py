@@ -1,8 +1,10 @@
 """Survival by age: every child lives, in the place of a parent."""
 
+import jax.numpy as jnp
 from jax import Array
 
-from gajax.objective.order import fittest
+from gajax.kernels import materialize
+from gajax.objective.order import ascending, fittest
 from gajax.operators.survival.base import Survival, at_most_population
 from gajax.settings import fields
 
@@ -25,11 +27,11 @@ class Generational(Survival):
 
 
 class SteadyState(Survival):
-    """A few `children` a generation replace the worst members (Whitley, 1989).
+    """A few `children` a generation replace the worst members, oldest first (Whitley, 1989).
 
     >>> one = gx.survival.SteadyState(children=1)
     >>> one(jax.random.key(0), jnp.array([5, 1, 9]), jnp.array([0])).tolist()
-    [2, 0, 3]
+    [0, 2, 3]
     """
 
     children: int = fields.count(2)
@@ -38,4 +40,9 @@ class SteadyState(Survival):
         return at_most_population(self, "children", size)
 
     def standing(self, scores: Array) -> Array:
-        return fittest(scores, len(scores) - self.children)
+        # The others keep their order, which saves ranking them.
+        worst = jnp.sort(fittest(ascending(scores, maximize=False), self.children))
+        gaps = worst - jnp.arange(self.children, dtype=jnp.int32)
+        places = jnp.arange(len(scores) - self.children, dtype=jnp.int32)
+        method = "compare_all" if self.children <= 16 else "scan"
+        return materialize(places + jnp.searchsorted(gaps, places, "right", method=method))

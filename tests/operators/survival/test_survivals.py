@@ -23,7 +23,10 @@ def survivors(operator, parents, children, genomes=None, space=None):
 
 def test_steady_state_replaces_the_worst_even_by_worse():
     parents = [4, np.nan, 8, 1, 7, 9, 3]
-    assert survivors(survival.SteadyState(2), parents, [0.0, 0.0]) == [5, 2, 4, 0, 6, 7, 8]
+    assert survivors(survival.SteadyState(2), parents, [0.0, 0.0]) == [0, 2, 4, 5, 6, 7, 8]
+    scores = np.random.default_rng(0).permutation(40)
+    kept = survivors(survival.SteadyState(17), scores, np.zeros(17, int))
+    assert kept == [*np.flatnonzero(scores >= 17), *range(40, 57)]
 
 
 def test_plus_is_exact_on_whole_numbers_and_gives_a_tie_to_the_child():
