@@ -4,12 +4,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import jax
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 
 from gajax.objective import Problem
-from gajax.operators.local_search.knapsack import lightened, room_left
+from gajax.operators.local_search.knapsack import lightened, profit_of
 from gajax.problems.instances import as_table, exact_dtype
 from gajax.problems.text import Lines
 from gajax.settings.fields import INT32_MAX
@@ -70,9 +68,10 @@ def knapsack(profits: Any, weights: Any, capacity: Any, *, name: str = "knapsack
         "decimals": np.int32(decimals),
         "by_yield": by_yield.astype(np.int32),
         "yield_ranks": np.argsort(by_yield).astype(np.int32),
+        "greedy_count": np.int32((weights[by_yield].cumsum() <= capacity).sum()),
         "by_weight": np.argsort(weights, kind="stable").astype(np.int32),
     }
-    return Knapsack(Bits(len(profits)), maximize=_profit, repair=lightened, data=data, name=name)
+    return Knapsack(Bits(len(profits)), maximize=profit_of, repair=lightened, data=data, name=name)
 
 
 def _in_whole_units(weights: np.ndarray, capacity: np.ndarray) -> tuple[np.ndarray, int, int]:
@@ -88,12 +87,6 @@ def _in_whole_units(weights: np.ndarray, capacity: np.ndarray) -> tuple[np.ndarr
     margin = 4 * np.finfo(float).eps
     units = np.ceil(weights * 10.0**decimals * (1 - margin)).astype(np.int64)
     return units, int(capacity * 10.0**decimals * (1 + margin)), decimals
-
-
-def _profit(chosen: Array, data: Any) -> Array:
-    profits, room = data["profits"], room_left(chosen, data)
-    total = jnp.where(chosen, profits, 0).sum(dtype=profits.dtype)
-    return jnp.where(room < 0, room.astype(total.dtype), total)
 
 
 def resembles(text: str) -> bool:

@@ -9,6 +9,7 @@ from jax import Array, lax
 from gajax.kernels import take
 from gajax.operators.local_search.family import FamilySearch, first_least, repeat
 from gajax.sequential import Stream, read, write
+from gajax.settings import fields
 
 __all__ = ["TabuSwaps"]
 
@@ -40,11 +41,13 @@ class TabuSwaps(FamilySearch):
 
     family, constructor = "qap", "qap"
 
+    tenure: int | None = fields.number(None, low=1, high=2**16, whole=True)
+
     def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
         flows, distances, size = data["flows"], data["distances"], len(genome)
         facilities = jnp.arange(size, dtype=jnp.int32)
         flow_loops, distance_loops = _round_trips(flows), _round_trips(distances)
-        dtype = flows.dtype
+        dtype, longest = flows.dtype, 2 * size if self.tenure is None else self.tenure
         never = dtype.type(np.inf if dtype.kind == "f" else np.iinfo(dtype).max)
 
         def swap(walk: _Walk) -> _Walk:
@@ -67,7 +70,7 @@ class TabuSwaps(FamilySearch):
 
             stream, barred_until = walk.stream, walk.barred_until
             for place, facility in (at_a, a), (at_b, b):
-                stream, tenure = stream.below(2 * size)
+                stream, tenure = stream.below(longest)
                 barred_until = write(barred_until, place * size + facility, walk.step + 2 + tenure)
             places = jnp.where(facilities == a, at_b, jnp.where(facilities == b, at_a, places))
             return _Walk(

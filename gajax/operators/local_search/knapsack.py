@@ -17,9 +17,11 @@ __all__ = ["GreedyPacking"]
 class GreedyPacking(FamilySearch):
     """Greedy repair for `problems.knapsack` (Chu and Beasley, 1998), and then exchanges.
 
-    It drops the items of least profit for their weight until the rest fit, and adds those of most
-    that still fit. Each of `steps` steps then makes the most profitable exchange of one item for
-    another and fills up again, until no exchange gains.
+    An item's yield is its profit over its weight. Repair drops the items of least yield until the
+    rest fit, and adds those of most that still fit. It is tried again with a random number of the
+    items of most yield put in first, and the better is kept. Each of `steps` steps then makes the
+    most profitable exchange of one item for another and fills up again, until no exchange gains.
+    Each pass over the items counts as a move an item.
 
     >>> gx.GA(local_search=gx.local_search.GreedyPacking(steps=0))
     GA(local_search=GreedyPacking(steps=0))
@@ -38,21 +40,32 @@ class GreedyPacking(FamilySearch):
             changed = chosen ^ ((gain > 0) & ((items == out) | (items == into)))
             return step + 1, moves + np.uint32(len(items)), _filled(changed, data), gain > 0
 
-        chosen = lightened(genome, data)
-        start = (jnp.int32(0), (~chosen).sum(dtype=jnp.uint32), _filled(chosen, data), True)
+        def repair(attempt: Array, best: Array) -> Array:
+            repaired = _filled(lightened(genome | (data["yield_ranks"] < attempt * top), data), data)
+            return jnp.where(profit_of(repaired, data) > profit_of(best, data), repaired, best)
+
+        top = stream.below(data["greedy_count"] + 1)[1]
+        chosen = repeat(2, repair, genome)
+        start = (jnp.int32(0), jnp.uint32(2 * len(items)), chosen, True)
         end = lax.while_loop(lambda c: self.may_go_on(c[0], c[1]) & c[3], exchange, start)
         return end[2], end[1]
 
 
 def lightened(chosen: Array, data: Any) -> Array:
-    """`chosen` without its items of least profit for their weight, as few as make it fit."""
+    """`chosen` without its items of least yield, as few as make it fit."""
     weights = take(jnp.where(chosen, data["weights"], 0), data["by_yield"])
     fits = jnp.cumsum(weights, dtype=weights.dtype) <= data["capacity"]
     return chosen & (data["yield_ranks"] < fits.sum(dtype=jnp.int32))
 
 
-def room_left(chosen: Array, data: Any) -> Array:
-    """The capacity less the weight of the chosen items."""
+def profit_of(chosen: Array, data: Any) -> Array:
+    """The profit of the chosen items, or minus their excess weight if they do not fit."""
+    profits, room = data["profits"], _room_left(chosen, data)
+    total = jnp.where(chosen, profits, 0).sum(dtype=profits.dtype)
+    return jnp.where(room < 0, room.astype(total.dtype), total)
+
+
+def _room_left(chosen: Array, data: Any) -> Array:
     weights = data["weights"]
     return data["capacity"] - jnp.where(chosen, weights, 0).sum(dtype=weights.dtype)
 
@@ -65,7 +78,7 @@ def _filled(chosen: Array, data: Any) -> Array:
         fits = ~read(chosen, item) & (weight <= room)
         return write(added, item, fits), jnp.where(fits, room - weight, room)
 
-    start = (jnp.zeros_like(chosen), room_left(chosen, data))
+    start = (jnp.zeros_like(chosen), _room_left(chosen, data))
     return chosen | repeat(len(chosen), offer, start)[0]
 
 
@@ -74,7 +87,7 @@ def _best_exchange(chosen: Array, data: Any) -> tuple[Array, Array, Array]:
 
     The heavier the one that leaves, the more items can replace it, so one sweep by weight does.
     """
-    count, room, by_weight = len(chosen), room_left(chosen, data), data["by_weight"]
+    count, room, by_weight = len(chosen), _room_left(chosen, data), data["by_weight"]
     packed, weights, profits = take((chosen, data["weights"], data["profits"]), by_weight)
 
     def sweep(carry: tuple[Array, ...]) -> tuple[Array, ...]:
