@@ -23,7 +23,7 @@ def _assignment(problem: Problem) -> GA:
         crossover=crossover.Order(),
         mutation=mutation.Swap(),
         survival=survival.DeterministicCrowding(),
-        local_search=local_search.TabuSwaps(_steps(30 * size, cost=size**2)),
+        local_search=local_search.TabuSwaps(min(40 * size**3, 1_000_000)),
     )
 
 
@@ -35,7 +35,7 @@ def _knapsack(problem: Problem) -> GA:
         crossover=crossover.Uniform(),
         mutation=mutation.BitFlip(min(2 / size, 0.25)),
         survival=survival.Plus(unique=True),
-        local_search=local_search.GreedyPacking(_steps(10, cost=10 * size)),
+        local_search=local_search.GreedyPacking(min(12 * size, 200_000)),
     )
 
 
@@ -46,7 +46,7 @@ def _satisfiability(problem: Problem) -> GA:
         crossover=crossover.Uniform(),
         mutation=mutation.BitFlip(),
         survival=survival.DeterministicCrowding(),
-        local_search=local_search.WalkSat(_steps(100 * size, cost=100)),
+        local_search=local_search.WalkSat(min(300 * size, 200_000)),
     )
 
 
@@ -57,7 +57,7 @@ def _job_shop(problem: Problem) -> GA:
         crossover=crossover.Order(),
         mutation=mutation.Swap(),
         survival=survival.DeterministicCrowding(),
-        local_search=local_search.CriticalSwaps(_steps(20 * size, cost=5 * size)),
+        local_search=local_search.CriticalSwaps(min(150 * size, 2_000_000 // size)),
     )
 
 

@@ -31,12 +31,13 @@ class _Walk(NamedTuple):
 class TabuSwaps(FamilySearch):
     """Robust tabu search for `problems.qap`, symmetric or not (Taillard, 1991).
 
-    Each of `steps` steps scores every exchange of two facilities and makes the best, even if it
-    costs more. An exchange is barred while it would return both to locations that they left in
-    the last 1 to 2n steps (drawn anew each time), unless it beats the best cost so far.
+    Each step scores every exchange of two facilities and makes the best, even if it costs more,
+    until `budget` have been scored. A facility shuns the location that it left for a random 1 to
+    `tenure` steps, by default up to 6n. An exchange is barred if both shun where it puts them,
+    unless it beats the best cost so far.
 
-    >>> gx.GA(local_search=gx.local_search.TabuSwaps(steps=200))
-    GA(local_search=TabuSwaps(steps=200))
+    >>> gx.GA(local_search=gx.local_search.TabuSwaps(budget=5000))
+    GA(local_search=TabuSwaps(budget=5000))
     """
 
     family, constructor = "qap", "qap"
@@ -47,7 +48,7 @@ class TabuSwaps(FamilySearch):
         flows, distances, size = data["flows"], data["distances"], len(genome)
         facilities = jnp.arange(size, dtype=jnp.int32)
         flow_loops, distance_loops = _round_trips(flows), _round_trips(distances)
-        dtype, longest = flows.dtype, 2 * size if self.tenure is None else self.tenure
+        dtype, longest = flows.dtype, 6 * size if self.tenure is None else self.tenure
         never = dtype.type(np.inf if dtype.kind == "f" else np.iinfo(dtype).max)
 
         def swap(walk: _Walk) -> _Walk:
@@ -94,7 +95,7 @@ class TabuSwaps(FamilySearch):
         rents = repeat(size, add_rents, jnp.zeros_like(flows))
         cost, free = assignment_cost(genome, data), jnp.zeros(size * size, jnp.int32)
         start = _Walk(jnp.int32(0), jnp.uint32(0), stream, genome, cost, rents, free, genome, cost)
-        end = lax.while_loop(lambda walk: self.may_go_on(walk.step, walk.moves), swap, start)
+        end = lax.while_loop(lambda walk: self.within_budget(walk.moves) & (size > 1), swap, start)
         return end.best_places, end.moves
 
 

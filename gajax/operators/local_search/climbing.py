@@ -17,18 +17,18 @@ __all__ = ["HillClimb"]
 
 
 class HillClimb(LocalSearch):
-    """Mutates each genome by `move`, `steps` times, and keeps each change that is no worse.
+    """Mutates each genome by `move`, `budget` times, and keeps each change that is no worse.
 
     It suits any space and any fitness that JAX can trace. Each trial is repaired and scored in
     full. Feasible genomes rank first, and with several objectives a change must worsen none.
     This is random-mutation hill climbing (Forrest and Mitchell, 1993).
 
-    >>> gx.GA(local_search=gx.local_search.HillClimb(gx.mutation.Swap(), steps=50))
-    GA(local_search=HillClimb(move=Swap(), steps=50))
+    >>> gx.GA(local_search=gx.local_search.HillClimb(gx.mutation.Swap(), budget=50))
+    GA(local_search=HillClimb(move=Swap(), budget=50))
     """
 
     move: Any = fields.part(Mutation.accept)
-    steps: int = fields.number(20, low=0, whole=True)
+    budget: int = fields.number(20, low=0, whole=True)
 
     def for_problem(self, problem: Problem) -> Self:
         if problem.python:
@@ -50,12 +50,12 @@ class HillClimb(LocalSearch):
             trials = self.move.mutate(moving, problem.space, genomes)
             trials = problem.repaired(repairing, trials, generation)
             scored = problem.score(scoring, trials, generation)
-            kept = _no_worse(problem, scored, evaluation) & (step < self.steps)
+            kept = _no_worse(problem, scored, evaluation) & (step < self.budget)
             return step + 1, *choose(kept, (trials, scored), (genomes, evaluation))
 
         start = (jnp.int32(0), genomes, problem.score(opening, genomes, generation))
-        end = lax.while_loop(lambda carry: anywhere(carry[0] < self.steps), attempt, start)
-        return end[1], jnp.full(row_count(genomes), self.steps, jnp.uint32)
+        end = lax.while_loop(lambda carry: anywhere(carry[0] < self.budget), attempt, start)
+        return end[1], jnp.full(row_count(genomes), self.budget, jnp.uint32)
 
 
 def _no_worse(problem: Problem, new: Evaluation, old: Evaluation) -> Array:

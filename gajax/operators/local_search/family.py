@@ -13,20 +13,21 @@ from gajax.operators.local_search.base import LocalSearch
 from gajax.sequential import Stream, each_row
 from gajax.settings import fields
 
-_MOST_MOVES = np.uint32(fields.INT32_MAX)
-
 
 class FamilySearch(LocalSearch):
-    """A search that knows the `data` of one family, and so scores a move by its change in cost."""
+    """A search that knows the `data` of one family, and so scores a move by its change in cost.
+
+    It takes no further step once it has scored `budget` moves for a genome.
+    """
 
     family: ClassVar[str]
     constructor: ClassVar[str]
     """The function in `gx.problems` that makes such a problem."""
 
-    steps: int = fields.number(1000, low=0, whole=True)
+    budget: int = fields.number(100_000, low=0, whole=True)
 
     def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
-        """The best genome met within `steps` of `genome`, and the moves scored, as uint32."""
+        """The best genome met on the way from `genome`, and the moves scored, as uint32."""
         raise NotImplementedError
 
     def for_problem(self, problem: Problem) -> Self:
@@ -48,9 +49,9 @@ class FamilySearch(LocalSearch):
         improved, moves = each_row(_search, rows, shared)
         return problem.space.from_genes(improved), moves
 
-    def may_go_on(self, step: Array, moves: Array) -> Array:
-        """Whether there is budget left. A search also ends before its count of moves can wrap."""
-        return (step < self.steps) & (moves < _MOST_MOVES)
+    def within_budget(self, moves: Array) -> Array:
+        """Whether another step may begin. The count is unsigned, so the last step cannot wrap it."""
+        return moves < jnp.asarray(self.budget).astype(jnp.uint32)
 
 
 def _search(row: tuple[Array, Stream], shared: tuple[FamilySearch, Any]) -> tuple[Array, Array]:

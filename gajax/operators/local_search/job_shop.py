@@ -39,6 +39,7 @@ class _Schedule(NamedTuple):
 
 class _Walk(NamedTuple):
     step: Array
+    """`_NEVER` once no move is possible."""
     moves: Array
     stream: Stream
     schedule: _Schedule
@@ -50,17 +51,18 @@ class _Walk(NamedTuple):
 class CriticalSwaps(FamilySearch):
     """Tabu search for `problems.job_shop`, over the moves of Nowicki and Smutnicki (1996).
 
-    A block is a run of operations on one machine and on a longest path. Each of `steps` steps
-    scores the exchange of the first two and of the last two of each block, by the longest path
-    through them afterwards (Taillard, 1994), and makes the best. Undoing it is barred for
-    `tenure` to twice `tenure` steps, unless that promises the best makespan so far.
+    A block is a run of operations on one machine and on a longest path. Each step scores the
+    exchange of the first two and of the last two of each block, by the longest path through them
+    afterwards (Taillard, 1994), and makes the best, until `budget` have been scored. Undoing it
+    is barred for `tenure` to twice `tenure` steps, unless that promises the best makespan so far.
 
-    >>> gx.GA(local_search=gx.local_search.CriticalSwaps(steps=200))
-    GA(local_search=CriticalSwaps(steps=200))
+    >>> gx.GA(local_search=gx.local_search.CriticalSwaps(budget=5000))
+    GA(local_search=CriticalSwaps(budget=5000))
     """
 
     family, constructor = "jobshop", "job_shop"
 
+    budget: int = fields.number(10_000, low=0, whole=True)
     tenure: int = fields.number(8, low=0, high=2**16, whole=True)
 
     def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
@@ -101,7 +103,7 @@ class CriticalSwaps(FamilySearch):
         order, makespan = schedule.order, schedule.ends.max()
         free = jnp.zeros((none + 1) * columns, jnp.int32)
         start = _Walk(jnp.int32(0), jnp.uint32(0), stream, schedule, free, order, makespan)
-        end = lax.while_loop(lambda walk: self.may_go_on(walk.step, walk.moves), swap, start)
+        end = lax.while_loop(lambda walk: self.within_budget(walk.moves) & (walk.step < _NEVER), swap, start)
         return end.best_order, end.moves
 
 

@@ -9,7 +9,6 @@ from jax import Array, lax
 from gajax.kernels import take
 from gajax.operators.local_search.family import FamilySearch, repeat
 from gajax.sequential import Stream, read, write
-from gajax.settings import fields
 
 __all__ = ["GreedyPacking"]
 
@@ -19,26 +18,24 @@ class GreedyPacking(FamilySearch):
 
     An item's yield is its profit over its weight. Repair drops the items of least yield until the
     rest fit, and adds those of most that still fit. It is tried again with a random number of the
-    items of most yield put in first, and the better is kept. Each of `steps` steps then makes the
-    most profitable exchange of one item for another and fills up again, until no exchange gains.
-    Each pass over the items counts as a move an item.
+    items of most yield put in first, and the better is kept. Each step then makes the most
+    profitable exchange of one item for another and fills up again, until none gains or the
+    `budget` is spent. The two repairs, which are always made, and each step score a move an item.
 
-    >>> gx.GA(local_search=gx.local_search.GreedyPacking(steps=0))
-    GA(local_search=GreedyPacking(steps=0))
+    >>> gx.GA(local_search=gx.local_search.GreedyPacking(budget=0))
+    GA(local_search=GreedyPacking(budget=0))
     """
 
     family, constructor = "knapsack", "knapsack"
-
-    steps: int = fields.number(10, low=0, whole=True)
 
     def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
         items = jnp.arange(len(genome), dtype=jnp.int32)
 
         def exchange(carry: tuple[Array, ...]) -> tuple[Array, ...]:
-            step, moves, chosen, _ = carry
+            moves, chosen, _ = carry
             gain, out, into = _best_exchange(chosen, data)
             changed = chosen ^ ((gain > 0) & ((items == out) | (items == into)))
-            return step + 1, moves + np.uint32(len(items)), _filled(changed, data), gain > 0
+            return moves + np.uint32(len(items)), _filled(changed, data), gain > 0
 
         def repair(attempt: Array, best: Array) -> Array:
             repaired = _filled(lightened(genome | (data["yield_ranks"] < attempt * top), data), data)
@@ -46,9 +43,9 @@ class GreedyPacking(FamilySearch):
 
         top = stream.below(data["greedy_count"] + 1)[1]
         chosen = repeat(2, repair, genome)
-        start = (jnp.int32(0), jnp.uint32(2 * len(items)), chosen, True)
-        end = lax.while_loop(lambda c: self.may_go_on(c[0], c[1]) & c[3], exchange, start)
-        return end[2], end[1]
+        start = (jnp.uint32(2 * len(items)), chosen, True)
+        moves, chosen, _ = lax.while_loop(lambda c: self.within_budget(c[0]) & c[2], exchange, start)
+        return chosen, moves
 
 
 def lightened(chosen: Array, data: Any) -> Array:

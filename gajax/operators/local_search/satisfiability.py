@@ -29,7 +29,6 @@ class _Clauses(NamedTuple):
 
 
 class _Walk(NamedTuple):
-    step: Array
     moves: Array
     stream: Stream
     values: Array
@@ -39,11 +38,12 @@ class _Walk(NamedTuple):
 class WalkSat(FamilySearch):
     """WalkSAT for `problems.sat` (Selman, Kautz and Cohen, 1994).
 
-    Each of `steps` steps flips a variable of a random unsatisfied clause: one that breaks the
-    fewest other clauses or, with probability `noise` if each breaks some, any one.
+    Each step scores the variables of a random unsatisfied clause, until `budget` have been scored.
+    It flips one that breaks the fewest other clauses or, with probability `noise` if each breaks
+    some, any one.
 
-    >>> gx.GA(local_search=gx.local_search.WalkSat(steps=5000, noise=0.5))
-    GA(local_search=WalkSat(steps=5000, noise=0.5))
+    >>> gx.GA(local_search=gx.local_search.WalkSat(budget=5000, noise=0.5))
+    GA(local_search=WalkSat(budget=5000, noise=0.5))
     """
 
     family, constructor = "sat", "sat"
@@ -59,10 +59,10 @@ class WalkSat(FamilySearch):
             stream, literal, scored = _pick(stream, clause, walk.clauses.support, threshold, data)
             clauses = _falsify(literal ^ 1, _satisfy(literal, walk.clauses, data), data)
             values = write(walk.values, literal >> 1, literal & 1)
-            return _Walk(walk.step + 1, walk.moves + scored, stream, values, clauses)
+            return _Walk(walk.moves + scored, stream, values, clauses)
 
         def unfinished(walk: _Walk) -> Array:
-            return self.may_go_on(walk.step, walk.moves) & (walk.clauses.count > 0)
+            return self.within_budget(walk.moves) & (walk.clauses.count > 0)
 
         # A loop within a loop, so that the values are copied only when they set a record.
         def to_next_record(carry: tuple[_Walk, Array, Array]) -> tuple[_Walk, Array, Array]:
@@ -72,7 +72,7 @@ class WalkSat(FamilySearch):
             return walk, jnp.where(count <= fewest, walk.values, best), jnp.minimum(count, fewest)
 
         values = genome.astype(jnp.int32)
-        walk = _Walk(jnp.int32(0), jnp.uint32(0), stream, values, _clauses_under(values, data))
+        walk = _Walk(jnp.uint32(0), stream, values, _clauses_under(values, data))
         start = (walk, values, walk.clauses.count)
         walk, best, _ = lax.while_loop(lambda carry: unfinished(carry[0]), to_next_record, start)
         return best.astype(bool), walk.moves
