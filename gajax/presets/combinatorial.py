@@ -1,8 +1,7 @@
-"""The memetic GAs for assignment, knapsack, SAT, job shop and a user's own problem."""
+"""The memetic GAs for assignment, knapsack, SAT, job shop and a user's own problem.
 
-from typing import Any
-
-import numpy as np
+Budgets grow with the size and are capped, so that a generation stays short.
+"""
 
 from gajax.algorithms import GA, Islands
 from gajax.algorithms.defaults import default_operators
@@ -12,65 +11,62 @@ from gajax.operators import crossover, local_search, mutation, selection, surviv
 
 def memetic(problem: Problem) -> Islands:
     """Islands of a GA with the local search for the problem's family, or else a hill climber."""
-    recipe = _RECIPES.get(getattr(problem, "family", ""), _any_problem)
-    return Islands(recipe(problem), count=4, interval=50)
+    recipe = _RECIPES.get(getattr(problem, "family", ""))
+    ga = _any_problem(problem) if recipe is None else recipe(problem.space.length)
+    return Islands(ga, count=4, interval=50)
 
 
-def _assignment(problem: Problem) -> GA:
-    size = problem.space.length
+def _assignment(facilities: int) -> GA:
     return GA(
-        population_size=10,
-        crossover=crossover.Order(),
+        # Each search starts with a product of two matrices.
+        population_size=10 if facilities <= 256 else 2,
+        crossover=crossover.PartiallyMapped(),
         mutation=mutation.Swap(),
         survival=survival.DeterministicCrowding(),
-        local_search=local_search.TabuSwaps(min(40 * size**3, 1_000_000)),
+        local_search=local_search.TabuSwaps(min(25 * facilities**3, 1_000_000)),
+        restart_after=40,
     )
 
 
-def _knapsack(problem: Problem) -> GA:
-    size = problem.space.length
+def _knapsack(items: int) -> GA:
     return GA(
-        population_size=24,
+        population_size=24 if items <= 20_000 else 6,
         selection=selection.Tournament(2),
         crossover=crossover.Uniform(),
-        mutation=mutation.BitFlip(min(2 / size, 0.25)),
+        mutation=mutation.BitFlip(min(2 / items, 0.25)),
         survival=survival.Plus(unique=True),
-        local_search=local_search.GreedyPacking(min(12 * size, 200_000)),
+        local_search=local_search.GreedyPacking(min(12 * items, 100_000)),
     )
 
 
-def _satisfiability(problem: Problem) -> GA:
-    size = problem.space.length
+def _satisfiability(variables: int) -> GA:
     return GA(
         population_size=4,
         crossover=crossover.Uniform(),
         mutation=mutation.BitFlip(),
         survival=survival.DeterministicCrowding(),
-        local_search=local_search.WalkSat(min(300 * size, 200_000)),
+        local_search=local_search.WalkSat(min(400 * variables, 300_000)),
     )
 
 
-def _job_shop(problem: Problem) -> GA:
-    size = problem.space.length
+def _job_shop(operations: int) -> GA:
     return GA(
         population_size=10,
         crossover=crossover.Order(),
         mutation=mutation.Swap(),
         survival=survival.DeterministicCrowding(),
-        local_search=local_search.CriticalSwaps(min(150 * size, 2_000_000 // size)),
+        # Every step times all the operations again.
+        local_search=local_search.CriticalSwaps(min(150 * operations, 4_000_000 // operations)),
     )
 
 
 def _any_problem(problem: Problem) -> GA:
-    move = default_operators(problem, 16)["mutation"]
-    return GA(population_size=16, local_search=local_search.HillClimb(move))
+    size = 24
+    move = default_operators(problem, size)["mutation"]
+    return GA(population_size=size, local_search=local_search.HillClimb(move))
 
 
-def _steps(wanted: int, cost: int) -> int:
-    return int(np.clip(2_000_000 // cost, 1, wanted))
-
-
-_RECIPES: dict[str, Any] = {
+_RECIPES = {
     "qap": _assignment,
     "knapsack": _knapsack,
     "sat": _satisfiability,

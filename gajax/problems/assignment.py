@@ -14,7 +14,7 @@ from gajax.spaces import Permutation
 
 __all__ = ["qap"]
 
-MOST_FACILITIES = 2_000
+MOST_FACILITIES = 1_000
 _COMMENTS = ("#",)
 
 
