@@ -4,15 +4,14 @@ Budgets grow with the size and are capped, so that a generation stays short.
 """
 
 from gajax.algorithms import GA, Islands
-from gajax.algorithms.defaults import default_operators
 from gajax.objective import Problem
 from gajax.operators import crossover, local_search, mutation, selection, survival
 
 
 def memetic(problem: Problem) -> Islands:
     """Islands of a GA with the local search for the problem's family, or else a hill climber."""
-    recipe = _RECIPES.get(getattr(problem, "family", ""))
-    ga = _any_problem(problem) if recipe is None else recipe(problem.space.length)
+    recipe = _RECIPES.get(getattr(problem, "family", ""), _any_problem)
+    ga = recipe(problem.space.length)
     return Islands(ga, count=4, interval=50)
 
 
@@ -60,10 +59,8 @@ def _job_shop(operations: int) -> GA:
     )
 
 
-def _any_problem(problem: Problem) -> GA:
-    size = 24
-    move = default_operators(problem, size)["mutation"]
-    return GA(population_size=size, local_search=local_search.HillClimb(move))
+def _any_problem(genes: int) -> GA:
+    return GA(population_size=24, local_search=local_search.HillClimb(budget=min(genes, 50)))
 
 
 _RECIPES = {

@@ -1,9 +1,13 @@
-"""What the constructors of the combinatorial problems share: checked arrays and exact sums."""
+"""What assignment, knapsack, SAT and job shop share: checked arrays and exact sums."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import jax
 import numpy as np
+
+from gajax.problems.text import Lines
 
 _LARGEST = 2**62
 
@@ -46,3 +50,17 @@ def exact_dtype(largest: float, what: str, *, unsigned: bool = False) -> np.dtyp
     raise ValueError(
         f"{what} could be {largest:,.0f}, which would overflow; scale the numbers down{advice}"
     )
+
+
+@contextlib.contextmanager
+def blamed_on(lines: Lines, line: int) -> Iterator[None]:
+    """Give a constructor's refusal of a whole instance the line of its header."""
+    try:
+        yield
+    except ValueError as error:
+        raise lines.error(str(error), line) from None
+
+
+def opening_rows(lines: Lines) -> list[list[str]]:
+    """The words of the next two lines, of which a missing one has none."""
+    return [lines.line("its end").split() if lines.peek() else [] for _ in range(2)]

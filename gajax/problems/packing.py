@@ -8,7 +8,7 @@ import numpy as np
 
 from gajax.objective import Problem
 from gajax.operators.local_search.knapsack import lightened, profit_of
-from gajax.problems.instances import as_table, exact_dtype
+from gajax.problems.instances import as_table, blamed_on, exact_dtype, opening_rows
 from gajax.problems.text import Lines
 from gajax.settings.fields import INT32_MAX
 from gajax.spaces import Bits
@@ -20,12 +20,15 @@ _COMMENTS = ("#",)
 
 
 class Knapsack(Problem):
-    """A 0/1 knapsack. `data` holds its `profits`, and its `weights` and `capacity` in whole units."""
+    """The problem that `knapsack` makes.
+
+    `data` holds its `profits`, and its `weights` and `capacity` times `10**decimals`.
+    """
 
     family: ClassVar[str] = "knapsack"
 
     def render(self, genome: Any) -> str:
-        """The chosen items, numbered from 1, with their profit and the share of the capacity used."""
+        """The chosen items, numbered from 1, with their total profit and weight."""
         chosen = self.space.admit([genome])[0]
         profit, weight = (self.data[column][chosen].sum() for column in ("profits", "weights"))
         unit = 10.0 ** -int(self.data["decimals"])
@@ -52,13 +55,13 @@ def knapsack(profits: Any, weights: Any, capacity: Any, *, name: str = "knapsack
             f"got {len(profits):,} and {len(weights):,}"
         )
     weights, capacity, decimals = _in_whole_units(weights, as_table(capacity, "capacity", 0))
-    weight_dtype = exact_dtype(max(weights.sum(dtype=float), capacity), "A weight")
+    heaviest = max(weights.sum(dtype=float), capacity)
+    weight_dtype = exact_dtype(heaviest, "A weight")
     if profits.dtype.kind == "f":
         profit_dtype = jax.dtypes.canonicalize_dtype(np.float64)
     else:
-        profit_dtype = np.promote_types(
-            exact_dtype(profits.sum(dtype=float), "A profit"), weight_dtype
-        )
+        # It must also hold the excess weight, which an overweight genome scores.
+        profit_dtype = exact_dtype(max(profits.sum(dtype=float), heaviest), "A profit")
     yields = np.divide(profits, weights, out=np.full(len(profits), np.inf), where=weights > 0)
     by_yield = np.argsort(np.where(weights > capacity, np.inf, -yields), kind="stable")
     data = {
@@ -91,13 +94,12 @@ def _in_whole_units(weights: np.ndarray, capacity: np.ndarray) -> tuple[np.ndarr
 
 def resembles(text: str) -> bool:
     """Whether a line of two numbers is followed by a line of no more."""
-    lines = Lines(text, "", _COMMENTS)
-    header = (lines.peek() and lines.line("the header") or "").split()
-    return len(header) == 2 and header[0].isdecimal() and len((lines.peek() or "").split()) <= 2
+    header, item = opening_rows(Lines(text, "", _COMMENTS))
+    return len(header) == 2 and header[0].isdecimal() and len(item) <= 2
 
 
 def parse(text: str, source: str) -> Knapsack:
-    """The problem in a file of `n capacity`, `n` lines of `profit weight`, and perhaps a selection."""
+    """Read `n capacity`, then `n` lines of `profit weight`, and perhaps a selection."""
     lines = Lines(text, source, _COMMENTS)
     count, capacity = lines.row(2, "the header, 'items capacity'", 0, whole=False)
     count, header = lines.size("items", MOST_ITEMS, f"{count:.15g}"), lines.number
@@ -108,7 +110,5 @@ def parse(text: str, source: str) -> Knapsack:
     if lines.peek() is not None:
         lines.numbers(count, f"the selection that may follow the {count:,} items", 0, 1)
         lines.finish("the selection")
-    try:
+    with blamed_on(lines, header):
         return knapsack(*np.transpose(items), capacity, name=Path(source).stem)
-    except ValueError as error:
-        raise lines.error(str(error), header) from None

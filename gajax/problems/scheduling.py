@@ -9,7 +9,7 @@ from jax import Array
 
 from gajax.objective import Problem
 from gajax.operators.local_search.job_shop import schedule_of
-from gajax.problems.instances import as_table
+from gajax.problems.instances import as_table, blamed_on, opening_rows
 from gajax.problems.text import Lines
 from gajax.sequential import each_row
 from gajax.settings.fields import INT32_MAX
@@ -50,19 +50,14 @@ class JobShop(Problem):
         from matplotlib.ticker import MaxNLocator
 
         ax = ax or plt.subplots(figsize=(10, 4), layout="constrained")[1]
-        starts, machines, durations = (
-            self.starts(genome),
-            self.data["machines"],
-            self.data["durations"],
-        )
-        makespan = (starts + durations).max()
-        for job, row in enumerate(zip(machines, durations, starts, strict=True)):
+        starts, machines = self.starts(genome), self.data["machines"]
+        makespan = (starts + self.data["durations"]).max()
+        for job, durations in enumerate(self.data["durations"]):
+            # The ten light colours come first, since the labels are black.
             colour = plt.colormaps["tab20"]((2 * job + (job // 10 + 1) % 2) % 20)
-            bars = ax.barh(
-                row[0], row[1], left=row[2], color=colour, edgecolor="black", linewidth=0.4
-            )
+            bars = ax.barh(machines[job], durations, left=starts[job], fc=colour, ec="k", lw=0.4)
             if len(machines) <= _MOST_LABELLED_JOBS:
-                labels = np.where(row[1] > makespan / 60, str(job), "")
+                labels = np.where(durations > makespan / 60, str(job), "")
                 ax.bar_label(bars, labels, label_type="center", fontsize="small")
         ax.set(xlabel="time", ylabel="machine", ylim=(machines.max() + 0.6, -0.6))
         ax.set_title(f"{self.name}: makespan {makespan}", parse_math=False)
@@ -100,9 +95,8 @@ def job_shop(machines: Any, durations: Any, *, name: str = "job_shop") -> JobSho
             f"got {total:,.0f}"
         )
     data = {"machines": machines.astype(np.int32), "durations": durations.astype(np.int32)}
-    return JobShop(
-        Permutation(machines.size), minimize=_makespans, batch=True, data=data, name=name
-    )
+    space = Permutation(machines.size)
+    return JobShop(space, minimize=_makespans, batch=True, data=data, name=name)
 
 
 def _makespans(genomes: Array, data: Any) -> Array:
@@ -128,11 +122,9 @@ def _at_header(text: str, source: str) -> Lines:
 
 def resembles(text: str) -> bool:
     """Whether a line of two sizes is followed by a line that is long enough for a job."""
-    lines = _at_header(text, "")
-    header = (lines.peek() and lines.line("the header") or "").split()
-    if len(header) != 2 or not all(map(str.isdecimal, header)):
-        return False
-    return len((lines.peek() or "").split()) > (1 if header[1] == "1" else 2)
+    header, job = opening_rows(_at_header(text, ""))
+    is_header = len(header) == 2 and all(map(str.isdecimal, header))
+    return is_header and len(job) > (1 if header[1] == "1" else 2)
 
 
 def parse(text: str, source: str) -> JobShop:
@@ -144,16 +136,13 @@ def parse(text: str, source: str) -> JobShop:
     lines.size("operations", MOST_OPERATIONS, str(jobs * stages))
     rows = []
     for job in range(jobs):
-        rows.append(
-            lines.row(2 * stages, f"job {job + 1} of {jobs}, as 'machine duration' pairs", 0)
-        )
+        what = f"job {job + 1} of {jobs}, as 'machine duration' pairs"
+        rows.append(lines.row(2 * stages, what, low=0))
         for missing in np.setdiff1d(np.arange(stages), rows[-1][::2])[:1]:
             raise lines.error(
-                f"a job must visit each of machines 0 to {stages - 1} once; this one misses {missing}"
+                f"a job must visit each of machines 0 to {stages - 1} once; {missing} is not here"
             )
     lines.finish(f"the {jobs} jobs")
     table = np.array(rows)
-    try:
+    with blamed_on(lines, header):
         return job_shop(table[:, ::2], table[:, 1::2], name=Path(source).stem)
-    except ValueError as error:
-        raise lines.error(str(error), header) from None

@@ -63,7 +63,7 @@ class TabuSwaps(FamilySearch):
                 jnp.where(allowed & (facilities[:, None] < facilities[None]), costs, never)
             )
             a, b = lax.div(pair, np.int32(size)), lax.rem(pair, np.int32(size))
-            at_a, at_b, cost = read(places, a), read(places, b), read(costs.ravel(), pair)
+            at_a, at_b, cost = read(places, a), read(places, b), read(costs, a, b)
 
             def shift(flows: Array, distances: Array) -> Array:
                 further = read(distances, at_b) - read(distances, at_a)

@@ -9,8 +9,10 @@ from gajax import randomness
 from gajax.kernels import anywhere, choose, row_count
 from gajax.objective import Evaluation, Problem, order
 from gajax.operators.local_search.base import LocalSearch
-from gajax.operators.mutation import Mutation
-from gajax.settings import fields
+from gajax.operators.mutation import Insertion, Inversion, Mutation, OneOf, Swap
+from gajax.operators.mutation.defaults import default_mutation
+from gajax.settings import AUTO, fields
+from gajax.spaces import Permutation, Space
 from gajax.spaces.base import Stored
 
 __all__ = ["HillClimb"]
@@ -21,13 +23,14 @@ class HillClimb(LocalSearch):
 
     It suits any space and any fitness that JAX can trace. Each trial is repaired and scored in
     full. Feasible genomes rank first, and with several objectives a change must worsen none.
-    This is random-mutation hill climbing (Forrest and Mitchell, 1993).
+    By default the move is the space's default mutation, or for a permutation one inversion, swap
+    or insertion. This is random-mutation hill climbing (Forrest and Mitchell, 1993).
 
-    >>> gx.GA(local_search=gx.local_search.HillClimb(gx.mutation.Swap(), budget=50))
-    GA(local_search=HillClimb(move=Swap(), budget=50))
+    >>> gx.GA(local_search=gx.local_search.HillClimb(gx.mutation.BitFlip(0.1), budget=50))
+    GA(local_search=HillClimb(move=BitFlip(rate=0.1), budget=50))
     """
 
-    move: Any = fields.part(Mutation.accept)
+    move: Any = fields.part(Mutation.accept, AUTO)
     budget: int = fields.number(20, low=0, whole=True)
 
     def for_problem(self, problem: Problem) -> Self:
@@ -36,7 +39,8 @@ class HillClimb(LocalSearch):
                 "HillClimb scores its moves inside JAX, so it cannot serve a Problem with "
                 "python=True; leave local_search out"
             )
-        return self.replace_unchecked(move=self.move.for_space(problem.space))
+        move = _default_move(problem.space) if self.move is AUTO else self.move
+        return self.replace_unchecked(move=move.for_space(problem.space))
 
     def improve(
         self, key: Array, problem: Problem, genomes: Stored, generation: Array
@@ -56,6 +60,14 @@ class HillClimb(LocalSearch):
         start = (jnp.int32(0), genomes, problem.score(opening, genomes, generation))
         end = lax.while_loop(lambda carry: anywhere(carry[0] < self.budget), attempt, start)
         return end[1], jnp.full(row_count(genomes), self.budget, jnp.uint32)
+
+
+def _default_move(space: Space) -> Mutation:
+    # A GA's mutation leaves half of the permutations alone, which would waste trials. In a
+    # dict it is needed, or no other field could change alone.
+    if isinstance(space, Permutation):
+        return OneOf([Inversion(), Swap(), Insertion()])
+    return Mutation.accept(space.map_arrays(default_mutation), "HillClimb.move")
 
 
 def _no_worse(problem: Problem, new: Evaluation, old: Evaluation) -> Array:

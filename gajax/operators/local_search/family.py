@@ -50,7 +50,7 @@ class FamilySearch(LocalSearch):
         return problem.space.from_genes(improved), moves
 
     def within_budget(self, moves: Array) -> Array:
-        """Whether another step may begin. The count is unsigned, so the last step cannot wrap it."""
+        """Whether another step may begin. Unsigned, the count has room for that step."""
         return moves < jnp.asarray(self.budget).astype(jnp.uint32)
 
 

@@ -56,8 +56,8 @@ class CriticalSwaps(FamilySearch):
     afterwards (Taillard, 1994), and makes the best, until `budget` have been scored. Undoing it
     is barred for `tenure` to twice `tenure` steps, unless that promises the best makespan so far.
 
-    >>> gx.GA(local_search=gx.local_search.CriticalSwaps(budget=5000))
-    GA(local_search=CriticalSwaps(budget=5000))
+    >>> gx.GA(local_search=gx.local_search.CriticalSwaps(budget=5000, tenure=6))
+    GA(local_search=CriticalSwaps(budget=5000, tenure=6))
     """
 
     family, constructor = "jobshop", "job_shop"
@@ -103,7 +103,9 @@ class CriticalSwaps(FamilySearch):
         order, makespan = schedule.order, schedule.ends.max()
         free = jnp.zeros((none + 1) * columns, jnp.int32)
         start = _Walk(jnp.int32(0), jnp.uint32(0), stream, schedule, free, order, makespan)
-        end = lax.while_loop(lambda walk: self.within_budget(walk.moves) & (walk.step < _NEVER), swap, start)
+        end = lax.while_loop(
+            lambda walk: self.within_budget(walk.moves) & (walk.step < _NEVER), swap, start
+        )
         return end.best_order, end.moves
 
 
@@ -183,9 +185,8 @@ def _exchanged(
     order, before, after, ends, _ = schedule
     operations = jnp.arange(len(ends), dtype=jnp.int32)
     # All that `second` waits for starts before `first` ends, and nothing that waits for `first`.
-    early = ((ends - shop.durations < read(ends, first)) & (operations != first)) | (
-        operations == second
-    )
+    starts_sooner = ends - shop.durations < read(ends, first)
+    early = (starts_sooner & (operations != first)) | (operations == second)
 
     def place(turn: Array, carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         placed, front, back = carry
@@ -194,10 +195,9 @@ def _exchanged(
         placed = write(placed, jnp.where(ahead == 1, front, back), operation)
         return placed, front + ahead, back + 1 - ahead
 
-    def relabelled(links: Array) -> Array:
-        other = lambda of: jnp.where(of == first, second, jnp.where(of == second, first, of))  # noqa: E731
-        return other(take(links, other(operations)))
+    def other(of: Array) -> Array:
+        return jnp.where(of == first, second, jnp.where(of == second, first, of))
 
     start = (jnp.zeros_like(order), jnp.int32(0), early[:-1].sum(dtype=jnp.int32))
     placed = repeat(len(order), place, start)[0]
-    return placed, relabelled(before), relabelled(after)
+    return placed, other(take(before, other(operations))), other(take(after, other(operations)))

@@ -31,20 +31,24 @@ class GreedyPacking(FamilySearch):
     def search(self, genome: Array, stream: Stream, data: Any) -> tuple[Array, Array]:
         items = jnp.arange(len(genome), dtype=jnp.int32)
 
-        def exchange(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        def exchange(carry: tuple[Any, ...]) -> tuple[Any, ...]:
             moves, chosen, _ = carry
             gain, out, into = _best_exchange(chosen, data)
             changed = chosen ^ ((gain > 0) & ((items == out) | (items == into)))
             return moves + np.uint32(len(items)), _filled(changed, data), gain > 0
 
         def repair(attempt: Array, best: Array) -> Array:
-            repaired = _filled(lightened(genome | (data["yield_ranks"] < attempt * top), data), data)
+            core = data["yield_ranks"] < attempt * top
+            repaired = _filled(lightened(genome | core, data), data)
             return jnp.where(profit_of(repaired, data) > profit_of(best, data), repaired, best)
 
+        def unfinished(carry: tuple[Any, ...]) -> Array:
+            moves, _, gained = carry
+            return self.within_budget(moves) & gained
+
         top = stream.below(data["greedy_count"] + 1)[1]
-        chosen = repeat(2, repair, genome)
-        start = (jnp.uint32(2 * len(items)), chosen, True)
-        moves, chosen, _ = lax.while_loop(lambda c: self.within_budget(c[0]) & c[2], exchange, start)
+        start = (jnp.uint32(2 * len(items)), repeat(2, repair, genome), True)
+        moves, chosen, _ = lax.while_loop(unfinished, exchange, start)
         return chosen, moves
 
 

@@ -28,11 +28,24 @@ class _Clauses(NamedTuple):
     count: Array
 
 
+class _Record(NamedTuple):
+    """The best values so far, kept as their differences so that none need be copied."""
+
+    failing: Array
+    time: Array
+    """The count of moves when it was set."""
+    flipped: Array
+    """When each variable was first flipped since then. An earlier time means that it was not."""
+    values: Array
+    """What those that were flipped had been."""
+
+
 class _Walk(NamedTuple):
     moves: Array
     stream: Stream
     values: Array
     clauses: _Clauses
+    record: _Record
 
 
 class WalkSat(FamilySearch):
@@ -58,24 +71,33 @@ class WalkSat(FamilySearch):
             clause = read(walk.clauses.failing, slot)
             stream, literal, scored = _pick(stream, clause, walk.clauses.support, threshold, data)
             clauses = _falsify(literal ^ 1, _satisfy(literal, walk.clauses, data), data)
-            values = write(walk.values, literal >> 1, literal & 1)
-            return _Walk(walk.moves + scored, stream, values, clauses)
+            moves, values = walk.moves + scored, write(walk.values, literal >> 1, literal & 1)
+            record = _noted(walk.record, literal, moves, clauses.count)
+            return _Walk(moves, stream, values, clauses, record)
 
         def unfinished(walk: _Walk) -> Array:
             return self.within_budget(walk.moves) & (walk.clauses.count > 0)
 
-        # A loop within a loop, so that the values are copied only when they set a record.
-        def to_next_record(carry: tuple[_Walk, Array, Array]) -> tuple[_Walk, Array, Array]:
-            walk, best, fewest = carry
-            walk = lax.while_loop(lambda w: unfinished(w) & (w.clauses.count >= fewest), flip, walk)
-            count = walk.clauses.count
-            return walk, jnp.where(count <= fewest, walk.values, best), jnp.minimum(count, fewest)
+        values, start = genome.astype(jnp.int32), jnp.uint32(0)
+        clauses = _clauses_under(values, data)
+        record = _Record(clauses.count, start, jnp.zeros(len(values), jnp.uint32), values)
+        end = lax.while_loop(unfinished, flip, _Walk(start, stream, values, clauses, record))
+        best = jnp.where(end.record.flipped > end.record.time, end.record.values, end.values)
+        return best.astype(bool), end.moves
 
-        values = genome.astype(jnp.int32)
-        walk = _Walk(jnp.uint32(0), stream, values, _clauses_under(values, data))
-        start = (walk, values, walk.clauses.count)
-        walk, best, _ = lax.while_loop(lambda carry: unfinished(carry[0]), to_next_record, start)
-        return best.astype(bool), walk.moves
+
+def _noted(record: _Record, literal: Array, time: Array, failing: Array) -> _Record:
+    """The record after `literal` became true and left so many clauses `failing`."""
+    variable = literal >> 1
+    flipped = read(record.flipped, variable)
+    is_first = flipped <= record.time
+    then = jnp.where(is_first, ~literal & 1, read(record.values, variable))
+    return _Record(
+        jnp.minimum(failing, record.failing),
+        jnp.where(failing <= record.failing, time, record.time),
+        write(record.flipped, variable, jnp.where(is_first, time, flipped)),
+        write(record.values, variable, then),
+    )
 
 
 def _pick(
@@ -84,11 +106,13 @@ def _pick(
     """The literal of a failing clause to make true, and how many were scored."""
     start, stop = read(data["clause_starts"], clause), read(data["clause_starts"], clause + 1)
 
-    def weigh(index: Array, carry: tuple[Array, ...]) -> tuple[Array, ...]:
+    def count_if_sole(other: Array, breaks: Array) -> Array:
+        return breaks + (read(support, other) == 1).astype(jnp.int32)
+
+    def weigh(index: Array, carry: tuple[Any, ...]) -> tuple[Any, ...]:
         stream, chosen, fewest, ties = carry
         literal = read(data["literals"], index)
-        count_sole = lambda other, total: total + (read(support, other) == 1).astype(jnp.int32)  # noqa: E731
-        breaks = _each_clause(literal ^ 1, count_sole, jnp.int32(0), data)
+        breaks = _each_clause(literal ^ 1, count_if_sole, jnp.int32(0), data)
         ties = jnp.where(breaks < fewest, 1, ties + (breaks == fewest).astype(jnp.int32))
         stream, lot = stream.below(ties)
         chosen = jnp.where((breaks <= fewest) & (lot == 0), literal, chosen)
