@@ -57,7 +57,8 @@ def qap(flows: Any, distances: Any, *, name: str = "qap") -> Assignment:
 
 def _cost_dtype(flows: np.ndarray, distances: np.ndarray) -> np.dtype:
     # No assignment costs more than pairing the largest flows with the longest distances.
-    largest = np.dot(*(np.sort(np.abs(table), None).astype(float) for table in (flows, distances)))
+    rising = [np.sort(np.abs(table), None).astype(float) for table in (flows, distances)]
+    largest = float(rising[0] @ rising[1])
     if "f" not in (flows.dtype.kind, distances.dtype.kind):
         return exact_dtype(largest, "A cost", unsigned=min(flows.min(), distances.min()) >= 0)
     dtype = jax.dtypes.canonicalize_dtype(np.float64)

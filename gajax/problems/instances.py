@@ -40,12 +40,11 @@ def as_table(
 
 def exact_dtype(largest: float, what: str, *, unsigned: bool = False) -> np.dtype:
     """The narrowest dtype in which whole numbers up to `largest` are exact, or a refusal."""
-    for dtype in map(
-        np.dtype, (np.int32, np.uint32, np.int64) if unsigned else (np.int32, np.int64)
-    ):
+    choices = ("int32", "uint32", "int64") if unsigned else ("int32", "int64")
+    for dtype in choices:
         limit = min(np.iinfo(jax.dtypes.canonicalize_dtype(dtype)).max, _LARGEST)
         if largest <= limit:
-            return dtype
+            return np.dtype(dtype)
     advice = "" if jax.config.jax_enable_x64 else ", or set jax_enable_x64 (JAX_ENABLE_X64=1)"
     raise ValueError(
         f"{what} could be {largest:,.0f}, which would overflow; scale the numbers down{advice}"

@@ -110,5 +110,6 @@ def parse(text: str, source: str) -> Knapsack:
     if lines.peek() is not None:
         lines.numbers(count, f"the selection that may follow the {count:,} items", 0, 1)
         lines.finish("the selection")
+    profits, weights = np.transpose(items)
     with blamed_on(lines, header):
-        return knapsack(*np.transpose(items), capacity, name=Path(source).stem)
+        return knapsack(profits, weights, capacity, name=Path(source).stem)

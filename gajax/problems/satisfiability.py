@@ -114,7 +114,7 @@ def parse(text: str, source: str) -> Formula:
         raise lines.error(
             f"the file ends after {len(ends):,} of its {clauses:,} clauses, each of which ends in 0"
         )
-    if (extra := ends[clauses - 1] + 1) < len(numbers):
+    if (extra := int(ends[clauses - 1]) + 1) < len(numbers):
         raise lines.error_at(extra, f"there are more than the {clauses:,} clauses of the 'p' line")
     if not numbers.any():
         raise lines.error("every clause is empty")

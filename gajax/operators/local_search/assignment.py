@@ -36,8 +36,9 @@ class TabuSwaps(FamilySearch):
     `tenure` steps, by default up to 6n. An exchange is barred if both shun where it puts them,
     unless it beats the best cost so far.
 
-    >>> gx.GA(local_search=gx.local_search.TabuSwaps(budget=5000))
-    GA(local_search=TabuSwaps(budget=5000))
+    >>> problem = gx.problems.qap([[0, 2], [5, 0]], [[0, 1], [10, 0]])
+    >>> gx.local_search.TabuSwaps(budget=10)(jax.random.key(0), [0, 1], problem).tolist()
+    [1, 0]
     """
 
     family, constructor = "qap", "qap"

@@ -26,8 +26,9 @@ class HillClimb(LocalSearch):
     By default the move is the space's default mutation, or for a permutation one inversion, swap
     or insertion. This is random-mutation hill climbing (Forrest and Mitchell, 1993).
 
-    >>> gx.GA(local_search=gx.local_search.HillClimb(gx.mutation.BitFlip(0.1), budget=50))
-    GA(local_search=HillClimb(move=BitFlip(rate=0.1), budget=50))
+    >>> problem = gx.Problem(gx.Bits(4), maximize=jnp.sum)
+    >>> gx.local_search.HillClimb(budget=100)(jax.random.key(0), [0, 0, 0, 0], problem).tolist()
+    [True, True, True, True]
     """
 
     move: Any = fields.part(Mutation.accept, AUTO)

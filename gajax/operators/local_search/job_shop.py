@@ -56,8 +56,10 @@ class CriticalSwaps(FamilySearch):
     afterwards (Taillard, 1994), and makes the best, until `budget` have been scored. Undoing it
     is barred for `tenure` to twice `tenure` steps, unless that promises the best makespan so far.
 
-    >>> gx.GA(local_search=gx.local_search.CriticalSwaps(budget=5000, tenure=6))
-    GA(local_search=CriticalSwaps(budget=5000, tenure=6))
+    >>> shop = gx.problems.job_shop(machines=[[0, 1], [1, 0]], durations=[[3, 2], [4, 1]])
+    >>> turns = gx.local_search.CriticalSwaps(budget=10)(jax.random.key(0), [0, 1, 2, 3], shop)
+    >>> shop.starts(turns).tolist()
+    [[0, 4], [0, 4]]
     """
 
     family, constructor = "jobshop", "job_shop"

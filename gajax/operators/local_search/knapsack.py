@@ -22,8 +22,9 @@ class GreedyPacking(FamilySearch):
     profitable exchange of one item for another and fills up again, until none gains or the
     `budget` is spent. The two repairs, which are always made, and each step score a move an item.
 
-    >>> gx.GA(local_search=gx.local_search.GreedyPacking(budget=0))
-    GA(local_search=GreedyPacking(budget=0))
+    >>> problem = gx.problems.knapsack(profits=[6, 10, 12], weights=[1, 2, 3], capacity=5)
+    >>> gx.local_search.GreedyPacking()(jax.random.key(0), [1, 1, 1], problem).tolist()
+    [False, True, True]
     """
 
     family, constructor = "knapsack", "knapsack"
@@ -91,7 +92,7 @@ def _best_exchange(chosen: Array, data: Any) -> tuple[Array, Array, Array]:
     count, room, by_weight = len(chosen), _room_left(chosen, data), data["by_weight"]
     packed, weights, profits = take((chosen, data["weights"], data["profits"]), by_weight)
 
-    def sweep(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+    def sweep(carry: Any) -> Any:
         out, seen, offer, offered, gain, best_out, best_in = carry
         at = jnp.minimum(seen, count - 1)
         widens = (seen < count) & (read(weights, at) - read(weights, out) <= room)

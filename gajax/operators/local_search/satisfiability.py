@@ -22,10 +22,10 @@ class _Clauses(NamedTuple):
     support: Array
     """How many true literals each has."""
     failing: Array
-    """Its first `count` items are the clauses that have none."""
+    """Its first `failures` items are the clauses that have none."""
     slots: Array
     """Where in `failing` each of those is."""
-    count: Array
+    failures: Array
 
 
 class _Record(NamedTuple):
@@ -55,8 +55,9 @@ class WalkSat(FamilySearch):
     It flips one that breaks the fewest other clauses or, with probability `noise` if each breaks
     some, any one.
 
-    >>> gx.GA(local_search=gx.local_search.WalkSat(budget=5000, noise=0.5))
-    GA(local_search=WalkSat(budget=5000, noise=0.5))
+    >>> problem = gx.problems.sat([[1, 2], [-1]])
+    >>> gx.local_search.WalkSat()(jax.random.key(0), [1, 0], problem).tolist()
+    [False, True]
     """
 
     family, constructor = "sat", "sat"
@@ -67,20 +68,20 @@ class WalkSat(FamilySearch):
         threshold = (self.noise * np.float32(2**31)).astype(jnp.uint32)
 
         def flip(walk: _Walk) -> _Walk:
-            stream, slot = walk.stream.below(walk.clauses.count)
+            stream, slot = walk.stream.below(walk.clauses.failures)
             clause = read(walk.clauses.failing, slot)
             stream, literal, scored = _pick(stream, clause, walk.clauses.support, threshold, data)
             clauses = _falsify(literal ^ 1, _satisfy(literal, walk.clauses, data), data)
             moves, values = walk.moves + scored, write(walk.values, literal >> 1, literal & 1)
-            record = _noted(walk.record, literal, moves, clauses.count)
+            record = _noted(walk.record, literal, moves, clauses.failures)
             return _Walk(moves, stream, values, clauses, record)
 
         def unfinished(walk: _Walk) -> Array:
-            return self.within_budget(walk.moves) & (walk.clauses.count > 0)
+            return self.within_budget(walk.moves) & (walk.clauses.failures > 0)
 
         values, start = genome.astype(jnp.int32), jnp.uint32(0)
         clauses = _clauses_under(values, data)
-        record = _Record(clauses.count, start, jnp.zeros(len(values), jnp.uint32), values)
+        record = _Record(clauses.failures, start, jnp.zeros(len(values), jnp.uint32), values)
         end = lax.while_loop(unfinished, flip, _Walk(start, stream, values, clauses, record))
         best = jnp.where(end.record.flipped > end.record.time, end.record.values, end.values)
         return best.astype(bool), end.moves
