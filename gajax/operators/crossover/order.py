@@ -14,7 +14,18 @@ from gajax.settings import fields
 from gajax.spaces import Permutation
 
 
-class Order(Crossover):
+class BetweenCuts(Crossover):
+    """A crossover of permutations that takes one stretch whole from a parent."""
+
+    suits = (Permutation,)
+    probability: float = fields.probability(0.9)
+
+    def draw(self, key: Array, space: Any, count: int) -> tuple[Array, Array]:
+        """The `start` and `stop` of each stretch."""
+        return segment(key, space.length, count)
+
+
+class Order(BetweenCuts):
     """Order crossover, OX (Davis, 1985).
 
     Two cuts fall independently between genes or at an end. A child keeps the stretch of one parent
@@ -25,13 +36,6 @@ class Order(Crossover):
     >>> sorted(c.tolist())
     [0, 1, 2, 3, 4]
     """
-
-    suits = (Permutation,)
-    probability: float = fields.probability(0.9)
-
-    def draw(self, key: Array, space: Any, count: int) -> tuple[Array, Array]:
-        """The `start` and `stop` of each kept stretch."""
-        return segment(key, space.length, count)
 
     def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array, mates: Array) -> Array:
         start, stop = plan

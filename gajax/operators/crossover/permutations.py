@@ -9,6 +9,7 @@ from gajax import randomness
 from gajax.kernels import WORD, join, materialize, places, take_in_rows, unpack, word_count
 from gajax.operators.crossover.base import Crossover
 from gajax.operators.crossover.filling import fill_in_order, walking_is_quicker
+from gajax.operators.crossover.order import BetweenCuts
 from gajax.operators.crossover.walks import (
     LONGEST_BY_EDGES,
     alternate_cycles,
@@ -16,14 +17,14 @@ from gajax.operators.crossover.walks import (
     missing_in_order,
     renamings,
 )
-from gajax.operators.segments import row_by_row, segment, within
+from gajax.operators.segments import row_by_row, within
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
 __all__ = ["Cycle", "EdgeRecombination", "PartiallyMapped", "PositionBased"]
 
 
-class PartiallyMapped(Crossover):
+class PartiallyMapped(BetweenCuts):
     """Partially mapped crossover, PMX (Goldberg and Lingle, 1985).
 
     Two cuts fall independently between genes or at an end. A child is one parent with the other's
@@ -33,13 +34,6 @@ class PartiallyMapped(Crossover):
     >>> sorted(c.tolist())
     [0, 1, 2, 3, 4]
     """
-
-    suits = (Permutation,)
-    probability: float = fields.probability(0.9)
-
-    def draw(self, key: Array, space: Any, count: int) -> tuple[Array, Array]:
-        """The `start` and `stop` of each stretch that comes from the mate."""
-        return segment(key, space.length, count)
 
     def apply(self, plan: tuple[Array, Array], space: Any, genomes: Array, mates: Array) -> Array:
         first_halves = (rows[: len(genomes) // 2] for rows in (genomes, mates, *plan))

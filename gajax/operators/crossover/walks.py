@@ -102,7 +102,7 @@ def missing_in_order(genome: Array, mate: Array, kept: Array) -> Array:
     # A read can stall behind a write to an address not yet known, so a group is read at a time.
     groups = jnp.pad(mate, (0, -len(mate) % _GROUP)).reshape(-1, _GROUP)
 
-    def offer(carry: tuple[Array, Array], items: Array) -> tuple[Any, None]:
+    def offer(carry: Any, items: Array) -> tuple[Any, None]:
         found, count = carry
         wanted = materialize([_index(missing, item.astype(jnp.uint32)) for item in items])
         for item, taken in zip(items, wanted, strict=True):

@@ -53,7 +53,7 @@ class Lexicase(Selection):
         standing = (~jnp.isnan(evaluation.fitness)).astype(jnp.int32)
         with jax.numpy_dtype_promotion("standard"):
             cases = jnp.column_stack(jax.tree.leaves(evaluation.parts))
-            if problem.penalty is not None:
+            if problem.penalty is not None and evaluation.violation is not None:
                 cost = jnp.where(problem.penalty > 0, problem.penalty * evaluation.violation, 0)
                 cases += cost[:, None] / (-cases.shape[1] if maximize else cases.shape[1])
             elif evaluation.violation is not None:
