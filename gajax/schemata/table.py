@@ -1,5 +1,6 @@
 """Many schemata as arrays, and their matches in a population, on the device."""
 
+import functools
 from typing import Any
 
 import jax
@@ -7,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from gajax.kernels import count_bits, materialize, pack, take, unpack
+from gajax.kernels import WORD, count_bits, materialize, pack, take
 from gajax.schemata.schema import Schema, as_schemata, check_alike, from_fixed
 from gajax.settings import Settings, fields
 
@@ -75,7 +76,11 @@ class Table(Settings):
 
 def totals(members: Array, values: Array) -> Array:
     """For each packed set of members, the sum of their values."""
-    return jnp.where(unpack(members, len(values)), values[None], 0).sum(1, dtype=values.dtype)
+    by_word = materialize(jnp.pad(values, (0, -len(values) % WORD)).reshape(-1, WORD))
+    # Unrolled, with the sets along the last axis, this is five times as fast as one reduction.
+    words = materialize(members.T)
+    terms = (jnp.where(words >> bit & 1 > 0, by_word[:, bit, None], 0) for bit in range(WORD))
+    return materialize(functools.reduce(jnp.add, terms)).sum(0, dtype=values.dtype)
 
 
 def mean_fitness(members: Array, fitness: Array) -> Array:
@@ -88,7 +93,7 @@ def mean_fitness(members: Array, fitness: Array) -> Array:
         finite = jnp.isfinite(fitness)
         members &= materialize(pack(finite[None]))
         shrink = 2.0**-headroom  # Exact, and the sum then cannot overflow.
-        total = totals(members, materialize(jnp.where(finite, fitness.astype(dtype) * shrink, 0)))
+        total = totals(members, jnp.where(finite, fitness.astype(dtype) * shrink, 0))
     else:
         shrink, total = 1.0, _whole_totals(members, fitness, headroom, dtype)
     count = count_bits(members).astype(dtype)
@@ -103,6 +108,6 @@ def _whole_totals(members: Array, values: Array, headroom: int, dtype: Any) -> A
     base = np.asarray(2**width, values.dtype)
     total = jnp.zeros(len(members), dtype)
     for shift in range(0, bits, width):
-        digits, values = materialize(lax.rem(values, base)), lax.div(values, base)
+        digits, values = lax.rem(values, base), lax.div(values, base)
         total += totals(members, digits).astype(dtype) * 2.0**shift
     return total
