@@ -15,7 +15,8 @@ __all__ = ["Roster", "roster"]
 
 _MOST = 1000
 _MOST_SHIFTS = 9
-_WEIGHTS = {"cover": 10, "rest": 10, "leave": 10, "fairness": 1, "surplus": 1}
+# Hard rules of unequal weight let a search trade a stubborn breach for one that is easier to mend.
+_WEIGHTS = {"cover": 10, "rest": 20, "leave": 30, "fairness": 1, "surplus": 1}
 _HARD = ("cover", "rest", "leave")
 _SHIFT_NAMES = {1: ["Work"], 2: ["Day", "Night"], 3: ["Early", "Late", "Night"]}
 
@@ -32,11 +33,11 @@ def roster(
     """Give each of `staff` a shift or a day off on each of `days`, at the least cost in rules.
 
     A genome is `int32[staff, days]`: 0 is a day off, and 1, 2, ... are the shifts in the order of
-    the day. The last is the night. A breach of each rule is:
+    the day. The last is the night. The rules, with their weights and what counts as a breach:
 
     - `cover` (hard, 10): a person missing from a shift;
-    - `rest` (hard, 10): an earlier shift than the day before, or a day past `longest_run` in a row;
-    - `leave` (hard, 10): a shift on a day of leave;
+    - `rest` (hard, 20): an earlier shift than the day before, or a day past `longest_run` in a row;
+    - `leave` (hard, 30): a shift on a day of leave;
     - `fairness` (1): a shift, and again a night, more or fewer than an even share, rounded either
       way;
     - `surplus` (1): a person too many on a shift.
@@ -45,7 +46,7 @@ def roster(
         staff: How many people there are.
         days: How many days the roster covers.
         cover: How many people each shift needs: one row, or a row for each day. By default there
-            are three shifts, for 30%, 20% and 10% of the staff, rounded down.
+            are three shifts, for 20%, 20% and 10% of the staff, rounded down.
         leave: A dict from people to their days of leave, counted from 0, or `bool[staff, days]`.
             By default people take a seventh of the days each, in turn.
         longest_run: The most days that anyone may work in a row.
@@ -55,7 +56,7 @@ def roster(
     >>> problem.evaluate([[1, 1, 0], [0, 0, 1]]).item()
     0.0
     >>> problem.report([[1, 0, 1], [1, 0, 0]])["cost"].to_dict()
-    {'cover': 10.0, 'rest': 0.0, 'leave': 10.0, 'fairness': 0.0, 'surplus': 1.0}
+    {'cover': 10.0, 'rest': 0.0, 'leave': 30.0, 'fairness': 0.0, 'surplus': 1.0}
     """
     staff, days, longest_run = (
         Range(1, _MOST, whole=True).check(value, f"roster: {name}")
@@ -131,7 +132,7 @@ class Roster(RuleProblem):
 
 
 def _as_cover(cover: Any, staff: int, days: int) -> np.ndarray:
-    needed = np.asarray([staff * tenths // 10 for tenths in (3, 2, 1)] if cover is None else cover)
+    needed = np.asarray([staff * tenths // 10 for tenths in (2, 2, 1)] if cover is None else cover)
     if needed.shape[:-1] not in ((), (days,)) or not 0 < sum(needed.shape[-1:]) <= _MOST_SHIFTS:
         raise ValueError(
             f"roster: cover has a number for each of 1 to {_MOST_SHIFTS} shifts, in one row or in "

@@ -95,7 +95,7 @@ def test_the_default_roster_is_solved_to_no_broken_hard_rule():
     result = gx.run(problem, seed=0, generations=5000, stop=problem.hard_rules_met)
     assert (result.stop_reason, result.feasible) == ("hard_rules_met", True)
     away = {person: np.arange(2) + 14 * person // 10 for person in range(10)}
-    found = breaches(result.best_genome, np.tile([3, 2, 1], (14, 1)), away, 5)
+    found = breaches(result.best_genome, np.tile([2, 2, 1], (14, 1)), away, 5)
     assert found == result.best_parts
     assert found["cover"] == found["rest"] == found["leave"] == 0
 
