@@ -49,7 +49,7 @@ def main():
     ax.set(xlabel="Population size, n", ylabel="Different schemata")
     ax.set_xticks(sizes, sizes)
     ax.minorticks_off()
-    ax.legend()
+    ax.legend(fontsize="small", frameon=False)
     save(figure, "parallelism")
 
 

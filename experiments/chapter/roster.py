@@ -49,7 +49,9 @@ def main():
     left.fill_between(range(81), *np.percentile(costs, [10, 90], axis=0), alpha=0.3)
     left.plot(np.median(costs, axis=0))
     left.set(xlabel="Generation", ylabel="Best cost", title="Median, and 10% to 90% of runs")
-    problem.plot(solved.best_genome[0], right).set_title("Seed 0, when first no hard rule is broken")
+    problem.plot(solved.best_genome[0], right).set_title(
+        "Seed 0, when first no hard rule is broken"
+    )
     save(figure, "roster")
 
 

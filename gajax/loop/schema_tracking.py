@@ -39,7 +39,7 @@ class Schemata(Recorder):
             that does not apply to the GA is refused.
         label: Another key for the history than `"schemata"`.
 
-    >>> tracker = Schemata(["11*", "0**"], predict="holland_bound")
+    >>> tracker = gx.recording.Schemata(["11*", "0**"], predict="holland_bound")
     >>> ga, start = gx.presets.simple_ga(3), [[1, 1, 0], [1, 1, 1], [0, 0, 1]]
     >>> run = gx.run(gx.problems.onemax(3), ga, generations=5, initial=start, record=tracker)
     >>> tracked = run.history["schemata"]

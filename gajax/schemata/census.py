@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 MOST_CANDIDATES = 2**20
 """The limit on the schemata that `building_blocks` might have to weigh."""
-MOST_GROUPS = 2**27
-"""The limit on the groups of members that `count_processed` might have to form."""
+MOST_GROUPS, MOST_GROUPS_AT_ONCE = 2**27, 2**24
+"""The limits on the groups of members that `count_processed` might have to form."""
 
 
 def building_blocks(
@@ -85,7 +85,7 @@ def count_processed(
     window, columns = window_of(max_defining_length, length), _columns(genes)
     kinds = len(np.unique(genes, axis=0))
     most = min(2**kinds, kinds * 2**window, (max(map(len, columns)) + 1) ** window)
-    if most * (length - window + 1) > MOST_GROUPS:
+    if most > MOST_GROUPS_AT_ONCE or most * (length - window + 1) > MOST_GROUPS:
         raise ValueError(
             f"{kinds} different genomes have too many schemata across {window} positions to count; "
             "give a lower max_defining_length"

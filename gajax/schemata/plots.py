@@ -41,7 +41,7 @@ def plot_theorem(result: Any, index: int = 0, *, name: str = "schemata", ax: Any
             ax.plot(steps[1:], series[key].mean(0)[:-1], line, label=TITLES[key])
     ax.set(xlabel="Generation", ylabel="Members that match")
     ax.locator_params(axis="x", integer=True)
-    ax.legend()
+    ax.legend(fontsize="small", frameon=False)
     return ax
 
 

@@ -67,6 +67,12 @@ def cuts_of(operator: Any) -> int | None:
     return 1 if type(operator) is crossover.OnePoint else None
 
 
+def kind_of(operator: Any) -> str:
+    """An operator's name for a message, without its numbers, which may be traced."""
+    name = type(operator).__name__
+    return f"{name}({operator.points})" if isinstance(operator, crossover.KPoint) else name
+
+
 def why_unknown(operator: Any, table: Table) -> str | None:
     """Why `chance` cannot take this operator, if it cannot. A subclass may act differently."""
     if type(operator) is mutation.BitFlip:
@@ -74,7 +80,7 @@ def why_unknown(operator: Any, table: Table) -> str | None:
     known = type(operator) in (crossover.Uniform, mutation.UniformReset)
     if operator is None or known or cuts_of(operator) in (1, 2):
         return None
-    return f"{operator!r} is none of OnePoint, KPoint(2), Uniform, BitFlip and UniformReset"
+    return f"{kind_of(operator)} is none of OnePoint, KPoint(2), Uniform, BitFlip and UniformReset"
 
 
 def refuse_sweeps(settings: Any) -> None:

@@ -14,7 +14,7 @@ from gajax.operators import mutation, selection, survival
 from gajax.operators.mutation.base import per_gene
 from gajax.operators.selection.wheel import weights
 from gajax.schemata import notation
-from gajax.schemata.survival import as_asked, chance, cuts_of, refuse_sweeps, why_unknown
+from gajax.schemata.survival import as_asked, chance, cuts_of, kind_of, refuse_sweeps, why_unknown
 from gajax.schemata.table import Table, totals
 from gajax.settings import AUTO
 from gajax.settings.schedules import at_generation
@@ -102,20 +102,22 @@ _compiled = jax.jit(predict, static_argnums=0)
 def _departures(prediction: str, table: Table, ga: Any) -> list[str]:
     reasons = []
     if type(ga.selection) is not selection.Roulette:
-        reasons.append(f"it needs Roulette selection, not {ga.selection!r}")
-    if type(ga.survival) is not survival.Generational or ga.survival.elites:
-        reasons.append(f"it needs Generational survival with no elites, not {ga.survival!r}")
+        reasons.append(f"it needs Roulette selection, not {kind_of(ga.selection)}")
+    if type(ga.survival) is not survival.Generational:
+        reasons.append(f"it needs Generational survival, not {kind_of(ga.survival)}")
+    elif ga.survival.elites:
+        reasons.append(f"it allows no elites, not {ga.survival.elites}")
     extras = [name for name in ga.rules if name not in (*_ROLES, "population_size")]
     reasons += [f"it allows no {name}" for name in extras if getattr(ga, name) is not None]
     if ga.mutation is not None and type(ga.mutation) is not mutation.BitFlip:
-        reasons.append(f"it needs BitFlip mutation or none, not {ga.mutation!r}")
+        reasons.append(f"it needs BitFlip mutation or none, not {kind_of(ga.mutation)}")
     elif unsuited := why_unknown(ga.mutation, table):
         reasons.append(unsuited)
     allowed = "OnePoint, KPoint(2) or Uniform" if prediction == "survival_bound" else "OnePoint"
     if why_unknown(ga.crossover, table):
-        reasons.append(f"it needs {allowed} crossover or none, not {ga.crossover!r}")
+        reasons.append(f"it needs {allowed} crossover or none, not {kind_of(ga.crossover)}")
     elif allowed == "OnePoint" and ga.crossover is not None and cuts_of(ga.crossover) != 1:
-        reasons.append(f"it needs OnePoint crossover; for {ga.crossover!r} there is survival_bound")
+        reasons.append(f"it needs OnePoint (for {kind_of(ga.crossover)} there is survival_bound)")
     return reasons
 
 

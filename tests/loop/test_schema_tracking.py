@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import gajax as gx
-from gajax.loop.schema_tracking import Schemata
+from gajax.recording import Schemata
 from gajax.schemata.table import Table, mean_fitness
-from tests.support import compilations
+from tests.support import assert_same, compilations
 
 SCHEMATA = gx.schemata.all_schemata(5)
 TRACKER = Schemata(SCHEMATA, predict=["holland_bound", "expected_count"])
@@ -60,6 +60,12 @@ def test_counts_and_means_across_seeds_and_sweeps(sweep):
     genomes = bits_of(history["population"])
     assert_recounted(history["schemata"], SCHEMATA, genomes, history["fitness"])
     assert history["schemata"]["mean_fitness"][0, 0, 0, TRACKER.index("10***")] == 198
+
+
+def test_tracked_schemata_survive_a_file(sweep, tmp_path):
+    some = sweep.sel(seed=[3, 4])
+    some.save(tmp_path / "runs.npz")
+    assert_same(gx.load(tmp_path / "runs.npz").history["schemata"], some.history["schemata"])
 
 
 @pytest.mark.parametrize("name", TRACKER.predict)
