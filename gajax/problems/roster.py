@@ -65,7 +65,7 @@ def roster(
     data = {"cover": _as_cover(cover, staff, days), "leave": _as_leave(leave, staff, days)}
     if not isinstance(weights, dict | None) or (weights or {}).keys() - _WEIGHTS.keys():
         raise ValueError(f"roster: weights is a dict of some of {list(_WEIGHTS)}; got {weights!r}")
-    breaches = {
+    breaches: dict[str, Any] = {
         "cover": _missing,
         "rest": functools.partial(_unrested, longest_run=longest_run),
         "leave": _on_leave,

@@ -51,7 +51,7 @@ def as_genomes(genomes: Any, alphabet: range, length: int | None = None) -> Any:
         rows = [read(text, alphabet) for text in array.ravel().tolist()]
         if any(None in row or len(row) != len(rows[0]) for row in rows):
             raise ValueError(f"Genomes have one length and no wildcards; got {genomes!r}")
-        array = np.reshape(rows, (*array.shape, -1))
+        array = np.array(rows).reshape(*array.shape, -1)
     if array.dtype.kind not in "biuf":
         raise TypeError(f"Genomes hold whole numbers or are text; got {array.dtype} values")
     if not array.ndim or array.shape[-1] != (length or array.shape[-1] or 1):
@@ -69,7 +69,7 @@ def as_population(genomes: Any, alphabet: range, length: int | None = None) -> n
         )
     known = (genes >= alphabet.start) & (genes <= np.int64(alphabet[-1])) & (genes == genes // 1)
     if not known.all():
-        member, place = np.argwhere(~known)[0]
+        member, place = np.argwhere(~known)[0].tolist()
         raise ValueError(f"Genome {member}: {_stranger(genes[member, place], place, alphabet)}")
     return genes.astype(np.int32)
 

@@ -55,7 +55,7 @@ def plot_cube(genomes: Any = None, schemata: Any = (), *, ax: Any = None) -> Any
     cube = Schema("***")
     shown = as_schemata(schemata)
     check_alike([cube, *shown])
-    rows = [] if genomes is None else notation.as_population(genomes, cube.alphabet, 3)
+    rows: Any = [] if genomes is None else notation.as_population(genomes, cube.alphabet, 3)
     counts = Counter(Schema(row) for row in rows)
 
     ax = _axes(ax)
