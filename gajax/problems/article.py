@@ -3,7 +3,6 @@
 from typing import Any
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from gajax.objective import Problem
@@ -12,7 +11,8 @@ from gajax.spaces import BinaryCoded, Bits
 
 __all__ = ["parabola", "peppered_moths"]
 
-_DARKNESS_AND_PINKNESS = {"white": (0, 0), "grey": (0.5, 0), "black": (1, 0), "pink": (0, 1)}
+# Pink is off the scale of greys, a whole unit from the nearest.
+_SHADES = {"white": 0, "grey": 0.5, "black": 1, "pink": 2}
 
 
 def parabola() -> Problem:
@@ -34,7 +34,7 @@ def _as_colours(value: Any, name: str) -> tuple[str, ...]:
     colours = [value] if isinstance(value, str) else value
     if not isinstance(colours, list | tuple) or not colours:
         raise TypeError(f"{name} must be a colour or a list of colours; got {value!r}")
-    accept = fields.rule_of(fields.option("white", tuple(_DARKNESS_AND_PINKNESS))).accept
+    accept = fields.rule_of(fields.option("white", tuple(_SHADES))).accept
     return tuple(accept(colour, name) for colour in colours)
 
 
@@ -51,9 +51,10 @@ def peppered_moths(
 ) -> Problem:
     """Maximise a moth's camouflage on trees whose colour changes: a fitness that moves.
 
-    A genome is `genes` pigment bits and then one bit for pink. A moth's darkness is the share of
-    its pigment bits that are set. Its mismatch is the difference in darkness from the trees, or 1
-    if just one of them is pink. Its fitness is `1 + advantage * (1 - mismatch)`.
+    A genome is `genes` pigment bits and then one bit for pink. A moth with that bit is pink;
+    any other is as dark as the share of its pigment bits that are set. Its mismatch is the
+    difference in darkness from the trees, 0 for pink on pink, or 1 if just one of them is pink.
+    Its fitness is `1 + advantage * (1 - mismatch)`.
 
     Args:
         trees: The colours that the trees take in turn, among `"white"`, `"grey"`, `"black"` and
@@ -72,9 +73,7 @@ def peppered_moths(
 
 
 def _camouflage(moth: Array, data: Wood, generation: Array) -> Array:
-    colours = np.array([_DARKNESS_AND_PINKNESS[colour] for colour in data.trees], np.float32)
-    darkness, pinkness = jnp.asarray(colours)[
-        jnp.minimum(generation // data.period, len(colours) - 1)
-    ]
-    mismatch = jnp.abs(moth[:-1].mean(dtype=jnp.float32) - darkness)
-    return 1 + data.advantage * jnp.where(moth[-1] == (pinkness > 0), 1 - mismatch, 0)
+    shades = jnp.array([_SHADES[colour] for colour in data.trees], jnp.float32)
+    trees = shades[jnp.minimum(generation // data.period, len(shades) - 1)]
+    wings = jnp.where(moth[-1], _SHADES["pink"], moth[:-1].mean(dtype=jnp.float32))
+    return 1 + data.advantage * jnp.maximum(1 - jnp.abs(wings - trees), 0)
