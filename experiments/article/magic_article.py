@@ -12,7 +12,7 @@ from common import QUICK, axes_in_a_row, plot_share_solved, save_figure, seed_co
 import gajax as gx
 
 SEEDS = seed_count(64)
-WHEELS = {"worst - cost": None, "1 / (1 + cost)": lambda scores: 1 / (1 - scores)}
+WHEELS = {"worst - cost": gx.scaling.Window(), "1 / (1 + cost)": lambda scores: 1 / (1 - scores)}
 SIZES, CHANCES = [100] if QUICK else [100, 1024], [0.1, 0.5, 1]
 shares, costs = axes_in_a_row("Solved", "The median run's best cost so far")
 

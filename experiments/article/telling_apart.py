@@ -8,7 +8,7 @@ from gajax import scaling
 
 EXPONENTS = [1, 3, 10, 30, 100, 300, 1000, 10_000]
 SCALINGS = {
-    "none": None,
+    "none": scaling.Power(1),
     "linear": scaling.Linear(),
     "sigma": scaling.Sigma(),
     "rank": scaling.Rank(),

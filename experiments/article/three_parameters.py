@@ -29,7 +29,7 @@ early.legend(fontsize=8)
 
 ga = gx.presets.simple_ga(gx.Sweep(SIZES), 1, 0.001, SIGMA)
 for traps in TRAPS:
-    problem = gx.problems.trap(traps, 4)
+    problem = gx.problems.trap(4 * traps, block=4)
     runs = gx.run(problem, ga, seeds=SEEDS, generations=200, target=problem.optimum)
     print(f"{traps} traps, P = {SIZES}: solved in {runs.reached_target.sum(-1)} of {SEEDS}")
     needed.semilogx(SIZES, runs.reached_target.mean(-1), "o-", label=f"{traps} traps")

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
-from jax.experimental.xla_metadata import set_xla_metadata
 
 from gajax import randomness
-from gajax.kernels import choose, join, put_in_rows, take
+from gajax.kernels import choose, join, put_in_rows
 from gajax.objective import Problem
 from gajax.operators.local_search.base import LocalSearch
 from gajax.sequential import Stream, each_row, read, write
@@ -83,9 +82,9 @@ class MagicLines(LocalSearch):
 class _Columns(NamedTuple):
     """One square while its columns are mended."""
 
-    table: Array
-    """The cells, then each value's place among them. As two arrays, XLA would give their updates
-    to separate threads, which is a hundred times slower."""
+    cells: Array
+    places: Array
+    """For each value, its place in `cells`."""
     errors: Array
     stream: Stream
     moves_left: Array
@@ -108,10 +107,10 @@ def _turn_and_mend_columns(
     count, order, _ = squares.shape
     cells = squares.reshape(count, -1)
     here = lax.broadcasted_iota(jnp.int32, cells.shape, 1)
-    tables = jnp.concatenate([cells, put_in_rows(here, cells, here)], 1)
     errors = squares.sum(1, dtype=jnp.int32) - _magic_sum(order)
-    tables, moves_left = each_row(_search_columns, _Columns(tables, errors, streams, budgets), None)
-    return tables[:, : order**2].reshape(squares.shape), budgets - moves_left
+    start = _Columns(cells, put_in_rows(here, cells, here), errors, streams, budgets)
+    cells, moves_left = each_row(_search_columns, start, None)
+    return cells.reshape(squares.shape), budgets - moves_left
 
 
 def _search_columns(start: _Columns, _: None) -> tuple[Array, Array]:
@@ -128,7 +127,7 @@ def _search_columns(start: _Columns, _: None) -> tuple[Array, Array]:
         return (state.errors != 0).any() & (state.moves_left > 0)
 
     end = lax.while_loop(unfinished, until_one_is_right, start)
-    return end.table, end.moves_left
+    return end.cells, end.moves_left
 
 
 def _places_of_nonzero(errors: Array) -> tuple[Array, Array]:
@@ -143,35 +142,30 @@ def _places_of_nonzero(errors: Array) -> tuple[Array, Array]:
 
 def _try_a_swap(state: _Columns, wrong: Array, count: Array) -> tuple[_Columns, Array]:
     """Score a swap between two of the `wrong` columns in one row. Say if that made one right."""
-    table, errors, stream, moves_left = state
+    cells, places, errors, stream, moves_left = state
     order = len(errors)
     stream, first, second = _two_below(stream, count)
     stream, row = stream.below(order)
     column, start = read(wrong, first), row * order
-    error, value = _once(errors, column), _once(table, start + column)
+    error, value = read(errors, column), read(cells, start + column)
 
     # Just one value would make the column right. If this row offers it, it is the partner.
     wanted = jnp.clip(value - error, 0, order**2 - 1)
-    offset = _once(table, order**2 + wanted) - start
+    offset = read(places, wanted) - start
     holder = jnp.clip(offset, 0, order - 1)
-    mends = (wanted == value - error) & (holder == offset) & (_once(errors, holder) != 0)
+    mends = (wanted == value - error) & (holder == offset) & (read(errors, holder) != 0)
     other = jnp.where(mends, holder, read(wrong, second))
-    other_error, other_value = _once(errors, other), _once(table, start + other)
+    other_error, other_value = read(errors, other), read(cells, start + other)
 
     gain = other_value - value
     step, mine, theirs = (x.astype(jnp.float32) for x in (gain, error, other_error))
     gain = jnp.where(mends | _is_tolerable(2 * step * (step + mine - theirs), order), gain, 0)
     for place, new in ((start + column, value + gain), (start + other, other_value - gain)):
-        table = write(write(table, place, new), order**2 + new, place)
+        cells, places = write(cells, place, new), write(places, new, place)
     error, other_error = error + gain, other_error - gain
     errors = write(write(errors, column, error), other, other_error)
-    return _Columns(table, errors, stream, moves_left - 1), (error == 0) | (other_error == 0)
-
-
-def _once(array: Array, index: Array) -> Array:
-    """A `read` that XLA may not repeat in each of its users, after the array has changed."""
-    with set_xla_metadata(xla_cpu_small_call="true", inlineable="false"):
-        return jax.jit(read)(array, index)
+    mended = (error == 0) | (other_error == 0)
+    return _Columns(cells, places, errors, stream, moves_left - 1), mended
 
 
 def _mend_diagonal(
@@ -193,8 +187,8 @@ def _search_orderings(start: tuple[Any, ...], rising: Array) -> tuple[Array, Arr
     def step(carry: tuple[Array, Array, Stream, Array]) -> tuple[Array, Array, Stream, Array]:
         lines, error, stream, moves = carry
         stream, a, b = _two_below(stream, len(square))
-        line_a, line_b = _once(lines, a), _once(lines, b)
-        facing = [_once(lines, len(square) - 1 - place) for place in (a, b)]
+        line_a, line_b = read(lines, a), read(lines, b)
+        facing = [read(lines, len(square) - 1 - place) for place in (a, b)]
         crossing = [jnp.where(rising, *pair) for pair in zip(facing, (a, b), strict=True)]
         gain = _diagonal_gain(square, (line_a, line_b), crossing, rising)
         change = gain.astype(jnp.float32)
@@ -213,17 +207,19 @@ def _diagonal_gain(square: Array, pair: Any, crossing: Any, rising: Array) -> Ar
     If `rising`, that pair of columns is exchanged too, which changes the mirrored cells as well.
     """
 
-    def exchanged(lines: Array) -> Array:
-        return jnp.where(lines == pair[0], pair[1], jnp.where(lines == pair[1], pair[0], lines))
+    def exchanged(line: Array) -> Array:
+        return jnp.where(line == pair[0], pair[1], jnp.where(line == pair[1], pair[0], line))
 
-    rows, columns = jnp.stack([*pair, *crossing]), jnp.stack([*crossing, *pair])
-    new_rows, new_columns = exchanged(rows), jnp.where(rising, exchanged(columns), columns)
-    places = jnp.stack([rows * len(square) + columns, new_rows * len(square) + new_columns])
-    # Fetched at once, or XLA would give each cell of a large square to a thread of its own.
-    old, new = lax.optimization_barrier(take(square.ravel(), places))
-    # A mirrored cell in one of the pair's rows is one of the first two over again.
-    counted = jnp.array([True, True, False, False]) | (rising & (new_rows == rows))
-    return jnp.where(counted, new - old, 0).sum(dtype=jnp.int32)
+    def gain_at(row: Array, column: Array) -> Array:
+        new = read(square, exchanged(row), jnp.where(rising, exchanged(column), column))
+        return new - read(square, row, column)
+
+    gain = jnp.int32(0)
+    for row, column in zip(pair, crossing, strict=True):
+        # A mirrored cell in one of the pair's rows is counted already.
+        mirrored = rising & (exchanged(column) == column)
+        gain += gain_at(row, column) + jnp.where(mirrored, gain_at(column, row), 0)
+    return gain
 
 
 def _two_below(stream: Stream, bound: Any) -> tuple[Stream, Array, Array]:
