@@ -49,7 +49,7 @@ sweep = gx.run(gx.problems.magic_square(5), own, seeds=SEEDS, generations=1158, 
 for wheel, size, chance in itertools.product(WHEELS, SIZES, CHANCES):
     runs = sweep.sel(wheel=wheel, size=size, chance=chance)
     label = f"order 5, {wheel}, P {size}, swap {chance}"
-    report(label, runs, 5, plot=size == SIZES[-1] and chance == 0.5)
+    report(label, runs, 5, plot=size == SIZES[-1] and chance == 1)
 
 costs.axvline(30, color="black", linewidth=0.5)
 costs.set(xlabel="generation", ylabel="cost", xscale="symlog", yscale="symlog", xlim=0, ylim=0)

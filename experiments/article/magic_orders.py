@@ -5,7 +5,7 @@ from common import QUICK, axes_in_a_row, save_figure, seed_count, solved
 import gajax as gx
 
 SEEDS, GENERATIONS = seed_count(16), 1155
-axis = axes_in_a_row(f"Solved within {GENERATIONS:,} generations; even orders in orange")
+axis = axes_in_a_row(f"Solved by generation {GENERATIONS:,} (even: orange)")
 for order in range(3, 5 if QUICK else 21):
     problem, ga = gx.problems.magic_square(order), gx.presets.magic_square(order)
     runs = gx.run(problem, ga, seeds=SEEDS, generations=GENERATIONS, target=0)
