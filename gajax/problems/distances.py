@@ -79,7 +79,7 @@ METRICS = {"euclidean": Metric(None, lambda a, b: np.sqrt(_squared(a, b)), False
 def distance_matrix(points: np.ndarray, metric: Metric, dtype: np.dtype) -> np.ndarray:
     """All distances between the rows of `points`, a few rows at a time to save memory."""
     axes, count = np.ascontiguousarray(points.T), len(points)
-    most = float((np.iinfo(dtype) if metric.whole else np.finfo(dtype)).max)  # type: ignore[operator]
+    most = float((np.iinfo(dtype) if metric.whole else np.finfo(dtype)).max)
     matrix = np.empty((count, count), dtype)
     rows = max(_CACHED_ENTRIES // count, 1)
     for start in range(0, count, rows):

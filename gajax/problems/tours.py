@@ -167,7 +167,7 @@ def _is_symmetric(matrix: Any) -> bool:
 
 
 def _laid_out(distances: Any) -> np.ndarray:
-    """Points in a plane, by classical scaling on a sample of the columns (Brandes and Pich, 2007)."""
+    """Points in a plane, by classical scaling on some columns (Brandes and Pich, 2007)."""
     columns = np.asarray(distances)[:, :: -(-len(distances) // _ROWS_AT_ONCE)].astype(float)
     squares = np.nan_to_num(columns, posinf=columns[np.isfinite(columns)].max(), neginf=0) ** 2
     squares -= squares.mean(0)

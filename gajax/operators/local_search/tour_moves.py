@@ -61,7 +61,7 @@ class Repertoire(NamedTuple):
 
 
 class Move(NamedTuple):
-    """A change to a tour. The new tour leads from t6 to t1, or for a double bridge the other way."""
+    """A change to a tour. The new tour leads from t6 to t1; after a double bridge, t1 to t6."""
 
     kind: Array
     change: Array

@@ -66,9 +66,9 @@ class TourSearch(LocalSearch):
         symmetric = problem.symmetric
 
         def search(row: Any, shared: Any) -> tuple[Array, Array, Array]:
-            own, distances = shared
+            (cities, stream), (own, distances) = row, shared
             terrain, kinds = Terrain(distances, *own._found), own.repertoire(symmetric)
-            return iterated_descent(*row, terrain, kinds, own.budget, own.kicks)
+            return iterated_descent(cities, stream, terrain, kinds, own.budget, own.kicks)
 
         tours, steps, scored = each_row(search, rows, (ready, problem.data))
         return choose(steps > 0, tours, tours[:, ::-1]).astype(genomes.dtype), scored

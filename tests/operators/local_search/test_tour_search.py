@@ -15,7 +15,7 @@ from gajax.operators.local_search.cycle import Cycle
 from gajax.operators.local_search.neighbour_lists import find_neighbours
 from gajax.operators.local_search.tour_moves import Terrain, double_bridge
 from gajax.sequential import Stream
-from tests.support import assert_distribution
+from tests.support import assert_distribution, assert_same
 
 SIZE, TOURS = 11, 40
 
@@ -236,3 +236,11 @@ def test_a_run_sweeps_the_budget_and_the_instance_and_counts_the_moves():
     np.testing.assert_array_equal(result.moves, result.evaluations * [0, 5000])
     assert (result.best_fitness[:, 1] == shortest(first.data)).all()
     assert (result.best_fitness[:, 0] > shortest(first.data)).all()
+
+
+def test_x64_changes_no_move():
+    tours, search = random_tours(SIZE), ThreeOpt(kicks=5)
+    narrow = improved(search, instance(symmetric=False), tours)
+    with jax.enable_x64():
+        wide = improved(search, instance(symmetric=False), tours)
+    assert_same(narrow, wide)

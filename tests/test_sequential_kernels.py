@@ -1,0 +1,43 @@
+"""Searches under `each_row` stay right, and stay one kernel, at any size."""
+
+import time
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from jax import lax
+
+from gajax.sequential import each_row, read, write
+
+
+def test_read_and_write_agree_with_indexing_even_if_an_argument_goes_unused():
+    cube = np.arange(24, dtype=np.int32).reshape(2, 3, 4)
+
+    def search(row, shared):
+        return write(read(shared[0], 1, row), 0, read(shared[0], 0, row, 3))
+
+    found = jax.jit(lambda *given: each_row(search, *given))(jnp.arange(3), (cube, np.ones(5)))
+    np.testing.assert_array_equal(found, np.column_stack([cube[0, :, 3], cube[1, :, 1:]]))
+
+
+@pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU runs rows as kernels")
+def test_reading_a_large_matrix_costs_about_as_much_as_reading_a_small_one():
+    def chase(starts, matrix):
+        def step(index, places):
+            return [read(matrix, place, index + k & 63) for k, place in enumerate(places)]
+
+        return sum(lax.fori_loop(0, 300_000, step, list(starts)))
+
+    def cpu_seconds(size):
+        arguments = jnp.zeros((1, 10), jnp.int32), jnp.zeros((size, size), jnp.int32)
+        compiled = jax.jit(lambda *given: each_row(chase, *given)).lower(*arguments).compile()
+        times = []
+        for _ in range(3):
+            started = time.process_time()
+            compiled(*arguments).block_until_ready()
+            times.append(time.process_time() - started)
+        return min(times)
+
+    # Broken into separate launches, it takes some 50 times as long.
+    assert cpu_seconds(512) < 10 * cpu_seconds(64) + 0.02
