@@ -161,8 +161,10 @@ def attempt(solver, case, seed, cold):
     _, goal, seconds = case.target(problem)
     wall, cpu = time.perf_counter(), time.process_time()
     fitness = float(SOLVERS[solver](problem, seed, goal, seconds))
-    met = fitness >= goal if problem.maximizes[0] else fitness <= goal
-    return Outcome(fitness, met, time.perf_counter() - wall, time.process_time() - cpu)
+    wall, cpu = time.perf_counter() - wall, time.process_time() - cpu
+    reached = fitness >= goal if problem.maximizes[0] else fitness <= goal
+    # A run always finishes its first generation, which may be too late.
+    return Outcome(fitness, reached and wall <= seconds, wall, cpu)
 
 
 def attempts(solver, case, seeds, warm):
