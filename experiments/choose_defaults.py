@@ -13,7 +13,7 @@ import numpy as np
 from scipy import stats
 
 import gajax as gx
-from gajax import selection, survival
+from gajax import crossover, mutation, selection, survival
 
 BUDGETS = (2_000, 6_000, 20_000)
 
@@ -102,15 +102,25 @@ def changes(role, *values):
 COMMON = [
     {},
     *changes("population_size", 50),
-    *changes("selection", *map(selection.Tournament, (2, 4, 8))),
+    *changes("selection", *map(selection.Tournament, (2, 3, 6))),
     *changes("survival", survival.Generational(1), survival.Plus(), survival.Plus(unique=True)),
 ]
+ALWAYS = {"probability": 1}
+WHOLE = changes("mutation", mutation.Creep(), mutation.UniformReset(different=True))
 KINDS = {
-    "bits": (bit_costs, []),
-    "reals": (real_costs, []),
-    "integers": (wide_integer_costs, []),
-    "labels": (label_costs, []),
-    "permutations": (order_costs, []),
+    "bits": (bit_costs, changes("crossover", crossover.Uniform(1), crossover.KPoint(**ALWAYS))),
+    "reals": (
+        real_costs,
+        changes("crossover", crossover.SimulatedBinary(**ALWAYS), crossover.Blend(**ALWAYS))
+        + changes("mutation", mutation.Polynomial(), mutation.Gaussian()),
+    ),
+    "integers": (wide_integer_costs, WHOLE),
+    "labels": (label_costs, WHOLE),
+    "permutations": (
+        order_costs,
+        changes("crossover", crossover.Order(), crossover.PositionBased(), None)
+        + changes("mutation", mutation.Inversion(0.5), mutation.Swap(0.5)),
+    ),
 }
 
 

@@ -32,6 +32,7 @@ EVALUATIONS = dict.fromkeys(KINDS, 10_000) | {"mixed": 2_000}  # pymoo's mixed G
 ROUNDED = {"vtype": float, "repair": RoundingRepair()}
 THEIR_GA = {
     "bits": BGA,
+    "rugged": BGA,
     "reals": GA,
     "integers": lambda: GA(
         sampling=IntegerRandomSampling(), crossover=SBX(**ROUNDED), mutation=PM(**ROUNDED)

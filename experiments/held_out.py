@@ -1,4 +1,4 @@
-"""Ten problems for each kind of genome, for `defaults.py`. No default was chosen on them.
+"""Ten problems for each kind of genome, for `defaults.py`, that no default was chosen on.
 
 Each is a cost of a batch of genomes `x`, written once for NumPy and JAX (`xp`).
 """
@@ -8,11 +8,25 @@ import numpy as np
 import gajax as gx
 
 
-def bits(rng):
+def _bit_problems(rng):
     edges, target = rng.integers(80, size=(2, 320)), rng.random(200) < 0.5
     gains, quadratic = rng.integers(1, 100, 200), rng.integers(-50, 51, (60, 60))
     covers, prices = (rng.random((100, 60)) < 0.08).astype(int), rng.integers(1, 20, 100)
     spins, sizes = rng.choice([-1, 1], (2, 1, 8, 8)), rng.integers(1, 10_000, 40)
+
+    loads, profits = rng.integers(1, 60, (60, 5)), rng.integers(1, 100, 60)
+    triples, parities = rng.integers(50, size=(3, 150)), rng.integers(2, size=(1, 150))
+    neighbours, tables = rng.integers(48, size=(48, 5)), rng.integers(1000, size=(48, 32))
+    trips = rng.integers(1, 500, (1, 40, 60))
+
+    def knapsacks(x, xp):
+        return 5 * xp.maximum(x @ loads - 700, 0).sum(1) - x @ profits
+
+    def landscape(x, xp):
+        return xp.asarray(tables)[np.arange(48)[None], x[:, neighbours] @ 2 ** np.arange(5)].sum(1)
+
+    def warehouses(x, xp):
+        return 200 * x.sum(1) + xp.where(x[:, :, None] == 1, trips, 1000).min(1).sum(1)
 
     def autocorrelation(x, xp):
         s = 2 * x - 1
@@ -40,8 +54,24 @@ def bits(rng):
         "autocorrelation": (24, autocorrelation),
         "partition": (40, lambda x, xp: abs((2 * x - 1) @ sizes)),
         "hierarchy": (64, hierarchy),
+        "five knapsacks": (60, knapsacks),
+        "parity checks": (50, lambda x, xp: (x[:, triples].sum(1) % 2 != parities).sum(1)),
+        "random NK": (48, landscape),
+        "warehouses": (40, warehouses),
     }
     return {name: (gx.Bits(n), lambda x, xp, f=f: f(x * 1, xp)) for name, (n, f) in costs.items()}
+
+
+_RUGGED = ("vertex cover", "autocorrelation", "partition", "hierarchy")
+
+
+def bits(rng):
+    return {name: one for name, one in _bit_problems(rng).items() if name not in _RUGGED}
+
+
+def rugged(rng):
+    """Not held out: the selection and survival for bits were chosen on these too."""
+    return {name: one for name, one in _bit_problems(rng).items() if name in _RUGGED}
 
 
 def _ranks(x):
@@ -213,7 +243,7 @@ def permutations(rng):
     return {name: (gx.Permutation(n), cost) for name, (n, cost) in costs.items()}
 
 
-KINDS = {kind.__name__: kind for kind in (bits, reals, integers, permutations, mixed)}
+KINDS = {kind.__name__: kind for kind in (bits, reals, integers, permutations, mixed, rugged)}
 
 if __name__ == "__main__":
     for name, kind in KINDS.items():

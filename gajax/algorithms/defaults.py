@@ -9,6 +9,8 @@ from gajax.operators.mutation.defaults import default_mutation
 from gajax.spaces import Reals, Space
 from gajax.spaces.bits import PackedSpace
 
+_LIGHT_BELOW = 64
+
 
 def default_operators(problem: Problem, population_size: int) -> dict[str, Any]:
     """A selection, a crossover, a mutation and a survival that suit `problem`."""
@@ -16,19 +18,21 @@ def default_operators(problem: Problem, population_size: int) -> dict[str, Any]:
     crossovers = space.map_arrays(_crossover_for_fronts if several else default_crossover)
     mutations = space.map_arrays(_mutation_for_fronts if several else default_mutation)
     return {
-        "selection": selection.Tournament(4 if several else 6),
         "crossover": crossover.Crossover.accept(crossovers, "crossover"),
         "mutation": mutation.Mutation.accept(mutations, "mutation"),
-        "survival": _survival(problem, population_size),
+        **_pressure(problem, population_size),
     }
 
 
-def _survival(problem: Problem, population_size: int) -> survival.Survival:
-    # Ranking a pool costs more than breeding bits, and a changing fitness would score it all again.
-    is_cheaper = isinstance(problem.space, PackedSpace) or problem.changing
-    if is_cheaper and population_size > 1 and not problem.objective_names:
-        return survival.Generational(elites=1)
-    return survival.Plus(unique=True)
+def _pressure(problem: Problem, population_size: int) -> dict[str, Any]:
+    contest, is_bits = survival.Plus(unique=True), isinstance(problem.space, PackedSpace)
+    if problem.objective_names:
+        return {"selection": selection.Tournament(4), "survival": contest}
+    # A contest would score all the parents again, or would double the time of a light run.
+    is_light = is_bits and population_size < _LIGHT_BELOW
+    if (problem.changing or is_light) and population_size > 1:
+        return {"selection": selection.Tournament(6), "survival": survival.Generational(elites=1)}
+    return {"selection": selection.Tournament(3 if is_bits else 6), "survival": contest}
 
 
 def _crossover_for_fronts(space: Space) -> crossover.Crossover:
