@@ -4,7 +4,6 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from gajax import randomness
 from gajax.settings.schedules import at_generation
@@ -34,7 +33,7 @@ def try_out(operator: Any, space: Space, parents: int) -> None:
         return
 
     def offspring(operator: Any, space: Space) -> Any:
-        *sampling, drawing = randomness.split(np.zeros(2, np.uint32), parents + 1)
+        *sampling, drawing = randomness.split(jnp.zeros(2, jnp.uint32), parents + 1)
         genomes = [space.sample(key, _TRIALS) for key in sampling]
         operator = at_generation(operator, jnp.int32(1))
         genes = operator.users_genes(operator.draw(drawing, space, _TRIALS), space, *genomes)

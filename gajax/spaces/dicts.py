@@ -153,7 +153,7 @@ class DictSpace(Space):
 
     def distance(self, first: Stored, second: Stored) -> Array:
         totals = self.map(lambda field, *pair: field.distance(*pair) * field.length, first, second)
-        return sum(jax.tree.leaves(totals)) / self.length
+        return jnp.stack(jax.tree.leaves(totals)).sum(0) / self.length
 
     def _check_fields(self, genome: Any) -> None:
         if isinstance(self.by_field, dict):
@@ -161,7 +161,7 @@ class DictSpace(Space):
                 got = list(genome) if isinstance(genome, Mapping) else type(genome).__name__
                 raise ValueError(f"Expected a dict with the fields {self.names}; got {got}")
         elif not isinstance(genome, list | tuple) or len(genome) != len(self.by_field):
-            got = len(genome) if isinstance(genome, list | tuple) else type(genome).__name__
+            got = str(len(genome)) if isinstance(genome, list | tuple) else type(genome).__name__
             raise ValueError(f"Expected a list or tuple of {len(self.by_field)} fields; got {got}")
 
     def __repr__(self) -> str:
