@@ -82,7 +82,7 @@ def as_order(order: Any) -> int:
 
 
 def _fits_int32(order: int, weight: Any) -> bool:
-    if not isinstance(weight, int | float | np.number) or weight % 1:
+    if not isinstance(weight, int | float | np.number) or float(weight) % 1:
         return False
     # Rows and columns explain at most all of the cells' variance between them.
     rows_and_columns = order**3 * (order**4 - 1) // 12

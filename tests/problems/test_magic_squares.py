@@ -55,8 +55,8 @@ def test_exactly_the_eight_magic_squares_of_order_three_cost_nothing():
         (4, 3, np.int32),
         (4, 0.5, np.float32),
         (13, 10_000, np.float32),
-        (28, 2, np.int32),
-        (32, 2, np.float32),
+        (29, 2, np.int32),
+        (30, 2, np.float32),
         (50, 2, np.float32),
     ],
 )
