@@ -12,7 +12,10 @@ import gajax as gx
 
 PAGE = Path(__file__).with_name("reference.md")
 WITH_MEMBERS = ("Problem", "GA", "Result", "Schema", "Snapshot", "Progress")
-SHOWN = {"Problem": ("evaluate", "assess", "render"), "GA": ("init", "ask", "tell", "best", "replace")}
+SHOWN = {
+    "Problem": ("evaluate", "assess", "render"),
+    "GA": ("init", "ask", "tell", "best", "replace"),
+}
 
 
 def _signature(thing: Any) -> str:
@@ -41,7 +44,9 @@ def _listed(section: re.Match[str]) -> str:
 
 
 def _members(name: str, kind: type) -> list[str]:
-    fields = {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else ()
+    fields = (
+        {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else ()
+    )
     hidden = getattr(kind, "UNDOCUMENTED", ())
     public = [one for one in dir(kind) if one[0] != "_" and one not in (*fields, *hidden)]
     lines = []

@@ -32,7 +32,7 @@ TARGETS = {
 }
 SOLUTIONS = (".tour", ".sln")
 MAGIC_ORDERS = [*range(3, 51), 100]
-LARGE_ORDERS = [200, 300, 500, 700, 1000, 1400, 2000]
+LARGE_ORDERS = [200, 300, 500, 700, 1000, 1400, 1600]
 PEER_POPULATION = 100
 
 
@@ -185,7 +185,7 @@ def report(case, options):
     gap, _, seconds = case.target(case.problem())
     goal = f"within {gap:.1%}" if gap else "optimum"
     shares = {}
-    for solver in SOLVERS if options.peers else ["gajax"]:
+    for solver in options.solvers:
         fitness, met, wall, cpu = zip(
             *attempts(solver, case, options.seeds, options.warm), strict=True
         )
@@ -198,7 +198,7 @@ def report(case, options):
             f"{off / case.optimum:.2%}" if case.optimum else f"{off:g}",
             *(f"{value:.1f}" for value in (statistics.median(wall), max(wall), max(cpu))),
         )
-    return shares["gajax"] >= 0.8
+    return shares.get("gajax", 1) >= 0.8
 
 
 def main():
@@ -207,9 +207,7 @@ def main():
     parser.add_argument("--families", nargs="+", choices=TARGETS, default=list(TARGETS))
     parser.add_argument("--instances", nargs="+", help="such as berlin52, nug12.dat or magic100")
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument(
-        "--peers", action="store_true", help="give pymoo and genoxide the same time"
-    )
+    parser.add_argument("--solvers", nargs="+", choices=SOLVERS, default=["gajax"])
     parser.add_argument("--largest", action="store_true", help="try magic squares above order 100")
     parser.add_argument("--warm", action="store_true", help="one process: compile only once")
     parser.add_argument("--quick", action="store_true", help="one seed of each family's first")

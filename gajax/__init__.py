@@ -3,10 +3,10 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from gajax.version import __version__
+from gajax.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from gajax.api import *
+    from gajax.api import *  # noqa: F403
 else:
     # Importing JAX takes half a second, which `gajax --help` should not wait for.
     def __getattr__(name: str) -> Any:
@@ -21,4 +21,4 @@ else:
         return globals()[name]
 
     def __dir__() -> list[str]:
-        return [name for name in dir(importlib.import_module("gajax.api")) if name[0] != "_"]
+        return importlib.import_module("gajax.api").__all__

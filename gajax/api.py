@@ -19,10 +19,45 @@ from gajax.algorithms import GA, Islands, PerIsland
 from gajax.loop import Snapshot, evolve
 from gajax.objective import Problem
 from gajax.results import Result
-from gajax.runner import Interrupted, Progress, run
-from gajax.runner.designs import *
-from gajax.runner.loading import *
-from gajax.runner.python_fitness import *
-from gajax.schemata import *
+from gajax.runner import FitnessError, Interrupted, Progress, Python, design, load, run
+from gajax.schemata import Schema
 from gajax.settings import Sweep
-from gajax.spaces import *
+from gajax.spaces import BinaryCoded, Bits, Choice, Integers, Permutation, Reals
+
+__all__ = [
+    "GA",
+    "BinaryCoded",
+    "Bits",
+    "Choice",
+    "FitnessError",
+    "Integers",
+    "Interrupted",
+    "Islands",
+    "PerIsland",
+    "Permutation",
+    "Problem",
+    "Progress",
+    "Python",
+    "Reals",
+    "Result",
+    "Schema",
+    "Snapshot",
+    "Sweep",
+    "adaptation",
+    "crossover",
+    "design",
+    "evolve",
+    "load",
+    "local_search",
+    "mutation",
+    "presets",
+    "problems",
+    "recording",
+    "run",
+    "scaling",
+    "schedules",
+    "schemata",
+    "selection",
+    "stopping",
+    "survival",
+]

@@ -8,8 +8,6 @@ from gajax.operators import crossover, local_search, mutation, selection, surviv
 from gajax.problems.magic import as_order
 from gajax.settings import schedules
 
-__all__ = ["magic_square", "simple_ga"]
-
 
 def simple_ga(
     population_size: int = 100,

@@ -5,8 +5,6 @@ from typing import Any
 from gajax.algorithms import GA
 from gajax.operators import selection, survival
 
-__all__ = ["nsga2", "nsga3"]
-
 
 def nsga2(population_size: int = 100, **settings: Any) -> GA:
     """NSGA-II (Deb, Pratap, Agarwal and Meyarivan, 2002), with no genome kept twice.

@@ -1,18 +1,55 @@
 """Ready-made problems, and readers for the standard benchmark files."""
 
-from gajax.problems.article import *
-from gajax.problems.assignment import *
-from gajax.problems.binary import *
-from gajax.problems.constrained import *
-from gajax.problems.continuous import *
-from gajax.problems.deceptive import *
-from gajax.problems.scheduling import *
-from gajax.problems.packing import *
-from gajax.problems.magic import *
-from gajax.problems.queens import *
-from gajax.problems.reading import *
-from gajax.problems.roster import *
-from gajax.problems.rules import *
-from gajax.problems.satisfiability import *
-from gajax.problems.several_objectives import *
-from gajax.problems.tours import *
+from gajax.problems.article import parabola, peppered_moths
+from gajax.problems.assignment import qap
+from gajax.problems.binary import leading_ones, nk_landscape, onemax
+from gajax.problems.chessboard import queens
+from gajax.problems.constrained import pressure_vessel
+from gajax.problems.continuous import ackley, griewank, rastrigin, rosenbrock, schwefel, sphere
+from gajax.problems.deceptive import royal_road, trap
+from gajax.problems.magic import MagicSquare, magic_square
+from gajax.problems.packing import knapsack
+from gajax.problems.reading import read
+from gajax.problems.rostering import Roster, roster
+from gajax.problems.rules import Rule, RuleProblem, from_rules
+from gajax.problems.satisfiability import sat
+from gajax.problems.scheduling import job_shop
+from gajax.problems.several_objectives import dtlz, zdt
+from gajax.problems.tours import TravellingSalesman, tsp, tsp_from_coordinates
+from gajax.problems.tsplib import read_tour
+
+__all__ = [
+    "MagicSquare",
+    "Roster",
+    "Rule",
+    "RuleProblem",
+    "TravellingSalesman",
+    "ackley",
+    "dtlz",
+    "from_rules",
+    "griewank",
+    "job_shop",
+    "knapsack",
+    "leading_ones",
+    "magic_square",
+    "nk_landscape",
+    "onemax",
+    "parabola",
+    "peppered_moths",
+    "pressure_vessel",
+    "qap",
+    "queens",
+    "rastrigin",
+    "read",
+    "read_tour",
+    "rosenbrock",
+    "roster",
+    "royal_road",
+    "sat",
+    "schwefel",
+    "sphere",
+    "trap",
+    "tsp",
+    "tsp_from_coordinates",
+    "zdt",
+]

@@ -9,8 +9,6 @@ from gajax.objective import Problem
 from gajax.settings import Settings, fields
 from gajax.spaces import BinaryCoded, Bits
 
-__all__ = ["parabola", "peppered_moths"]
-
 # Pink is off the scale of greys, a whole unit from the nearest.
 _SHADES = {"white": 0, "grey": 0.5, "black": 1, "pink": 2}
 

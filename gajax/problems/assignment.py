@@ -12,8 +12,6 @@ from gajax.problems.instances import as_table, blamed_on, exact_dtype
 from gajax.problems.text import Lines
 from gajax.spaces import Permutation
 
-__all__ = ["qap"]
-
 MOST_FACILITIES = 1_000
 _COMMENTS = ("#",)
 

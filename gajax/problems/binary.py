@@ -11,8 +11,6 @@ from gajax.objective import Problem
 from gajax.settings.fields import INT32_MAX, Range
 from gajax.spaces import Bits
 
-__all__ = ["leading_ones", "nk_landscape", "onemax"]
-
 _MOST_NK_ENTRIES = 2**26
 _MOST_ELIMINATION_STEPS = 2**24
 

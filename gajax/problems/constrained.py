@@ -8,8 +8,6 @@ from jax import Array
 from gajax.objective import Problem
 from gajax.spaces import Integers, Reals
 
-__all__ = ["pressure_vessel"]
-
 
 def pressure_vessel() -> Problem:
     """The cheapest cylindrical tank with round heads that holds 750 cubic feet (Sandgren, 1990).

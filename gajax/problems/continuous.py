@@ -9,8 +9,6 @@ from gajax.objective import Problem
 from gajax.settings.fields import INT32_MAX, Range
 from gajax.spaces import Reals
 
-__all__ = ["ackley", "griewank", "rastrigin", "rosenbrock", "schwefel", "sphere"]
-
 _SCHWEFEL_PEAK = 418.9828872724337
 
 

@@ -11,8 +11,6 @@ from gajax.objective import Problem
 from gajax.settings.fields import INT32_MAX, Range
 from gajax.spaces import Bits
 
-__all__ = ["royal_road", "trap"]
-
 
 def royal_road(n: int = 64, block: int = 8, *, interleaved: bool = False) -> Problem:
     """Maximise over `n` bits, where each `block` of bits scores its size if all are ones.

@@ -12,8 +12,6 @@ from gajax.settings import Settings, fields
 from gajax.settings.placeholders import each
 from gajax.spaces import Permutation
 
-__all__ = ["MagicSquare", "magic_square"]
-
 MOST_ORDER = 1600
 """Up to this order, the error of a line fits in int32 whatever the square."""
 

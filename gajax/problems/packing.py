@@ -13,8 +13,6 @@ from gajax.problems.text import Lines
 from gajax.settings.fields import INT32_MAX
 from gajax.spaces import Bits
 
-__all__ = ["knapsack"]
-
 MOST_ITEMS = 100_000
 _COMMENTS = ("#",)
 

@@ -7,9 +7,6 @@ from types import ModuleType
 
 from gajax.objective import Problem
 from gajax.problems.text import Lines, load, quoted
-from gajax.problems.tsplib import read_tour
-
-__all__ = ["FORMATS", "read", "read_tour"]
 
 # Each module has `parse(text, source)` and `resembles(text)`.
 _READERS = {

@@ -17,8 +17,6 @@ from gajax.settings.placeholders import each
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Rule", "RuleProblem", "from_rules"]
-
 
 class Rule(Settings):
     """One thing that a solution should not do, for `from_rules`.

@@ -16,8 +16,6 @@ from gajax.problems.text import Lines, quoted
 from gajax.settings.fields import Range
 from gajax.spaces import Bits
 
-__all__ = ["sat"]
-
 MOST_VARIABLES = 1_000_000
 MOST_CLAUSES = 10_000_000
 _COMMENTS = ("c", "C", "#")

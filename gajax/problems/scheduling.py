@@ -15,8 +15,6 @@ from gajax.sequential import each_row
 from gajax.settings.fields import INT32_MAX
 from gajax.spaces import Permutation
 
-__all__ = ["job_shop"]
-
 MOST_OPERATIONS = 100_000
 _COMMENTS = ("#", "+++")
 _MOST_LABELLED_JOBS = 20

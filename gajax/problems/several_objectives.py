@@ -12,8 +12,6 @@ from gajax.objective import Problem
 from gajax.settings.fields import INT32_MAX, Range
 from gajax.spaces import Bits, Reals
 
-__all__ = ["dtlz", "zdt"]
-
 
 def zdt(number: int, n: int | None = None) -> Problem:
     """ZDT1 to ZDT6, with two objectives and `n` genes (Zitzler, Deb and Thiele, 2000).

@@ -16,8 +16,6 @@ from gajax.problems.distances import METRICS, distance_matrix
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
-__all__ = ["TravellingSalesman", "tsp", "tsp_from_coordinates"]
-
 MOST_CITIES = 20_000
 """The limit on the cities of a file or of coordinates: their matrix then takes 1.6 GB."""
 

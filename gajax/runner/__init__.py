@@ -1,7 +1,11 @@
 """Many runs at once: sweeps, tiles, devices, chunks and checkpoints."""
 
+from gajax.runner.calling import Python
+from gajax.runner.designs import design
+from gajax.runner.loading import load
 from gajax.runner.progress import Progress
-from gajax.runner.run import run
+from gajax.runner.running import run
 from gajax.runner.scheduler import Interrupted
+from gajax.runner.scoring import FitnessError
 
-__all__ = ["Interrupted", "Progress", "run"]
+__all__ = ["FitnessError", "Interrupted", "Progress", "Python", "design", "load", "run"]

@@ -10,7 +10,7 @@ import jaxlib
 import numpy as np
 
 from gajax.algorithms import Islands, counters
-from gajax.loop.evolve import hall_as_dict
+from gajax.loop.scanning import hall_as_dict
 from gajax.results import Result
 from gajax.results.axes import Axis
 from gajax.results.blocks import Block, Column, Series

@@ -9,8 +9,6 @@ from gajax.settings import Sweep
 from gajax.settings.fields import Range
 from gajax.spaces import Choice, Integers, Reals
 
-__all__ = ["design"]
-
 _METHODS = ("sobol", "halton", "latin", "random")
 _MOST_POINTS = 10**6
 

@@ -4,8 +4,6 @@ from gajax.results import Result
 from gajax.results.archive import FilePath
 from gajax.runner.replay import replay
 
-__all__ = ["load"]
-
 
 def load(path: FilePath) -> Result:
     """The result that `Result.save` wrote. Loading never runs code.

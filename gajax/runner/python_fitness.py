@@ -11,11 +11,8 @@ from gajax.kernels import row_count
 from gajax.loop.step import Run, propose
 from gajax.objective import Evaluation
 from gajax.runner.batch import Batch, Layout
-from gajax.runner.calling import Python
-from gajax.runner.scoring import Failure, FitnessError, Scorer
+from gajax.runner.scoring import Failure, Scorer
 from gajax.runner.stepping import SteppedEngine
-
-__all__ = ["FitnessError", "Python"]
 
 
 class PythonEngine(SteppedEngine):

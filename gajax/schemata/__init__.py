@@ -7,5 +7,18 @@ from gajax.schemata.schema import Schema
 from gajax.schemata.survival import survival_probability
 from gajax.schemata.theorem import expected_count, holland_bound, survival_bound
 
-# `gajax` takes this name for its own. The others stay under `gx.schemata`.
-__all__ = ["Schema"]
+__all__ = [
+    "Schema",
+    "all_schemata",
+    "building_blocks",
+    "count_processed",
+    "expected_count",
+    "genome_count",
+    "holland_bound",
+    "plot_cube",
+    "plot_theorem",
+    "schema_count",
+    "schemata_of",
+    "survival_bound",
+    "survival_probability",
+]

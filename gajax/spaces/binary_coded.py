@@ -11,8 +11,6 @@ from gajax.settings import fields
 from gajax.spaces.bits import PackedSpace
 from gajax.spaces.reals import Reals
 
-__all__ = ["BinaryCoded"]
-
 
 class BinaryCoded(PackedSpace):
     """Numbers from `low` to `high`, each held as `bits` bits, the most significant first.

@@ -13,8 +13,6 @@ from gajax.spaces.base import ArraySpace
 from gajax.spaces.integers import Integers
 from gajax.spaces.options import Options
 
-__all__ = ["Choice"]
-
 
 class Choice(ArraySpace):
     """One of `options`, which are any Python objects and have no order; or a `shape` of them.

@@ -14,8 +14,6 @@ from gajax.settings import Sweep, fields
 from gajax.settings.placeholders import each
 from gajax.spaces.base import Space, Stored
 
-__all__ = ["DictSpace", "as_space"]
-
 
 def names_in(container: Any) -> list[Any]:
     """The keys of a dict in JAX's order, which is sorted, or the indices of a list or tuple."""

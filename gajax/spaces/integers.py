@@ -11,8 +11,6 @@ from gajax.randomness.generator import blocks
 from gajax.spaces.arithmetic import whole_between
 from gajax.spaces.reals import BoundedSpace
 
-__all__ = ["Integers"]
-
 _INT32 = np.iinfo(np.int32)
 
 

@@ -164,7 +164,8 @@ def test_ctrl_c_hands_over_the_runs_so_far_and_saves_them(tmp_path, straight, ea
 LONG = """
 import sys, time, gajax as gx
 problem, ga = gx.problems.rastrigin(8), gx.GA(8)
-gx.run(problem, ga, seeds=4, generations=10**6, checkpoint=sys.argv[1], callback=lambda _: time.sleep(0.05))
+slowly = lambda progress: time.sleep(0.05)
+gx.run(problem, ga, seeds=4, generations=10**6, checkpoint=sys.argv[1], callback=slowly)
 """
 
 

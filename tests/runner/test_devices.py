@@ -34,10 +34,12 @@ assert any("all-gather" in text or "collective-permute" in text for text in prog
 IN_A_TEAM = """
 import os, sys, time, jax
 folder, port, index, generations = sys.argv[1], *map(int, sys.argv[2:])
-jax.distributed.initialize(f"127.0.0.1:{port}", 2, index, coordinator_bind_address=f"127.0.0.1:{port}")
+address = f"127.0.0.1:{port}"
+jax.distributed.initialize(address, 2, index, coordinator_bind_address=address)
 os.chdir(folder)
 pause = 0.2 if generations > 10**5 else 0
-sweep(generations, checkpoint="sweep", callback=lambda _: time.sleep(pause)).save(f"sweep-{index}.npz")
+result = sweep(generations, checkpoint="sweep", callback=lambda progress: time.sleep(pause))
+result.save(f"sweep-{index}.npz")
 islands().save(f"islands-{index}.npz")
 """
 calls = {}

@@ -1,8 +1,30 @@
 """Crossover: two children from two parents."""
 
 from gajax.operators.crossover.base import Crossover
-from gajax.operators.crossover.combinators import *
+from gajax.operators.crossover.combinators import InSequence, OneOf
 from gajax.operators.crossover.masks import KPoint, OnePoint, Uniform
-from gajax.operators.crossover.numeric import *
+from gajax.operators.crossover.numeric import Arithmetic, Blend, SimulatedBinary
 from gajax.operators.crossover.order import Order
-from gajax.operators.crossover.permutations import *
+from gajax.operators.crossover.permutations import (
+    Cycle,
+    EdgeRecombination,
+    PartiallyMapped,
+    PositionBased,
+)
+
+__all__ = [
+    "Arithmetic",
+    "Blend",
+    "Crossover",
+    "Cycle",
+    "EdgeRecombination",
+    "InSequence",
+    "KPoint",
+    "OneOf",
+    "OnePoint",
+    "Order",
+    "PartiallyMapped",
+    "PositionBased",
+    "SimulatedBinary",
+    "Uniform",
+]

@@ -13,8 +13,6 @@ from gajax.operators.crossover.base import Crossover
 from gajax.settings import fields
 from gajax.spaces.base import Stored
 
-__all__ = ["InSequence", "OneOf"]
-
 
 class CompoundCrossover(Crossover):
     """Hands a pair to its parts with `probability`. Each part then has a probability of its own."""

@@ -12,8 +12,6 @@ from gajax.settings import fields
 from gajax.spaces import Integers, Reals
 from gajax.spaces.arithmetic import difference, shifted
 
-__all__ = ["Arithmetic", "Blend", "SimulatedBinary"]
-
 
 class Interpolation(Crossover):
     """A crossover whose plan is how far each gene moves towards the mate's: 1 is all the way."""

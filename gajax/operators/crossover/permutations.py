@@ -21,8 +21,6 @@ from gajax.operators.segments import row_by_row, within
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
-__all__ = ["Cycle", "EdgeRecombination", "PartiallyMapped", "PositionBased"]
-
 
 class PartiallyMapped(BetweenCuts):
     """Partially mapped crossover, PMX (Goldberg and Lingle, 1985).

@@ -11,8 +11,6 @@ from gajax.operators.local_search.family import FamilySearch, first_least, repea
 from gajax.sequential import Stream, read, write
 from gajax.settings import fields
 
-__all__ = ["TabuSwaps"]
-
 
 class _Walk(NamedTuple):
     step: Array

@@ -15,8 +15,6 @@ from gajax.settings import AUTO, fields
 from gajax.spaces import Permutation, Space
 from gajax.spaces.base import Stored
 
-__all__ = ["HillClimb"]
-
 
 class HillClimb(LocalSearch):
     """Mutates each genome by `move`, `budget` times, and keeps each change that is no worse.

@@ -11,8 +11,6 @@ from gajax.operators.local_search.family import FamilySearch, first_least, repea
 from gajax.sequential import Stream, read, write
 from gajax.settings import fields
 
-__all__ = ["CriticalSwaps"]
-
 # Operations are numbered job by job. One more, of no duration, stands for "none".
 
 _NEVER = np.int32(fields.INT32_MAX)

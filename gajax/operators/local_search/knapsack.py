@@ -10,8 +10,6 @@ from gajax.kernels import take
 from gajax.operators.local_search.family import FamilySearch, repeat
 from gajax.sequential import Stream, read, write
 
-__all__ = ["GreedyPacking"]
-
 
 class GreedyPacking(FamilySearch):
     """Greedy repair for `problems.knapsack` (Chu and Beasley, 1998), and then exchanges.

@@ -16,8 +16,6 @@ from gajax.sequential import Stream, each_row, read, write
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
-__all__ = ["MagicLines"]
-
 _MOVES_A_CELL = 200
 
 

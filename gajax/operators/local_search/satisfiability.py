@@ -11,8 +11,6 @@ from gajax.operators.local_search.family import FamilySearch, repeat
 from gajax.sequential import Stream, read, write
 from gajax.settings import fields
 
-__all__ = ["WalkSat"]
-
 # A literal is coded as twice its variable, plus 1 if it is true when that variable is.
 
 

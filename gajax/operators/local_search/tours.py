@@ -14,8 +14,6 @@ from gajax.sequential import Stream, each_row
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
-__all__ = ["OrOpt", "ThreeOpt", "TwoOpt"]
-
 
 class TourSearch(LocalSearch):
     """Takes the first shortening move that it finds, until none is left or the budget is spent.

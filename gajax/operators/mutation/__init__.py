@@ -1,9 +1,26 @@
 """Mutation: a random change to one genome."""
 
 from gajax.operators.mutation.base import Mutation
-from gajax.operators.mutation.close_swap import *
-from gajax.operators.mutation.combinators import *
+from gajax.operators.mutation.close_swap import CloseSwap
+from gajax.operators.mutation.combinators import InSequence, OneOf
 from gajax.operators.mutation.genes import BitFlip, Gaussian
-from gajax.operators.mutation.moving import *
-from gajax.operators.mutation.numeric import *
+from gajax.operators.mutation.moving import Displacement, Insertion, Scramble
+from gajax.operators.mutation.numeric import Creep, Polynomial, UniformReset
 from gajax.operators.mutation.rearranging import Inversion, Swap
+
+__all__ = [
+    "BitFlip",
+    "CloseSwap",
+    "Creep",
+    "Displacement",
+    "Gaussian",
+    "InSequence",
+    "Insertion",
+    "Inversion",
+    "Mutation",
+    "OneOf",
+    "Polynomial",
+    "Scramble",
+    "Swap",
+    "UniformReset",
+]

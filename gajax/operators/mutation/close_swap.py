@@ -11,8 +11,6 @@ from gajax.operators.mutation.base import Mutation
 from gajax.settings import fields
 from gajax.spaces import Permutation
 
-__all__ = ["CloseSwap"]
-
 
 class CloseSwap(Mutation):
     """Exchanges two items whose values differ by at most `granularity`, wherever they stand.

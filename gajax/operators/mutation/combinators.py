@@ -10,8 +10,6 @@ from gajax.operators import compound
 from gajax.operators.mutation.base import Mutation
 from gajax.spaces.base import Stored
 
-__all__ = ["InSequence", "OneOf"]
-
 
 class InSequence(compound.Listed, Mutation):
     """Applies each of `operators` in turn.

@@ -11,8 +11,6 @@ from gajax.operators.mutation.rearranging import Rearrangement
 from gajax.operators.segments import shuffled, within
 from gajax.sequential import Stream
 
-__all__ = ["Displacement", "Insertion", "Scramble"]
-
 Cuts = tuple[Array, Array, Array]
 
 

@@ -14,8 +14,6 @@ from gajax.settings import fields
 from gajax.spaces import Choice, Integers, Reals
 from gajax.spaces.arithmetic import difference, is_whole, room, shifted, stepped, whole_between
 
-__all__ = ["Creep", "Polynomial", "UniformReset"]
-
 
 class GeneMutation(Mutation):
     """A mutation whose new value depends on the old one, so it is found only for genes hit."""

@@ -11,8 +11,6 @@ from gajax.problems.rules import Rule, RuleProblem, assemble
 from gajax.settings.fields import Range
 from gajax.spaces import Integers
 
-__all__ = ["Roster", "roster"]
-
 _MOST = 1000
 _MOST_SHIFTS = 9
 # Hard rules of unequal weight let a search trade a stubborn breach for one that is easier to mend.

@@ -5,8 +5,6 @@ from gajax.objective import Problem
 from gajax.operators import crossover, local_search, survival
 from gajax.presets import classic, combinatorial
 
-__all__ = ["memetic"]
-
 
 def memetic(problem: Problem) -> Islands:
     """Islands of a GA with local search, chosen by the problem's family and size alone.

@@ -7,8 +7,6 @@ from gajax.objective import Problem
 from gajax.settings.fields import Range
 from gajax.spaces import Permutation
 
-__all__ = ["queens"]
-
 # The pairs among this many queens still fit in int32.
 _MOST_QUEENS = 2**16
 
