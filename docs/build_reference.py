@@ -1,6 +1,5 @@
 """Build docs/reference.md from the docstrings. With --check, fail if it is out of date."""
 
-import dataclasses
 import inspect
 import re
 import sys
@@ -16,6 +15,10 @@ SHOWN = {
     "Problem": ("evaluate", "assess", "render"),
     "GA": ("init", "ask", "tell", "best", "replace"),
 }
+# What the package's own modules use of these classes.
+INTERNAL = ("column", "from_file", "has", "labels_of", "leader", "note", "parts", "seed_count")
+INTERNAL += ("swept_dims",)
+MADE_BY_GAJAX = ("Interrupted", "Progress", "Result", "Snapshot")
 
 
 def _signature(thing: Any) -> str:
@@ -44,11 +47,8 @@ def _listed(section: re.Match[str]) -> str:
 
 
 def _members(name: str, kind: type) -> list[str]:
-    fields = (
-        {field.name for field in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else ()
-    )
-    hidden = getattr(kind, "UNDOCUMENTED", ())
-    public = [one for one in dir(kind) if one[0] != "_" and one not in (*fields, *hidden)]
+    fields = getattr(kind, "__dataclass_fields__", ())
+    public = [one for one in dir(kind) if one[0] != "_" and one not in (*fields, *INTERNAL)]
     lines = []
     for member in SHOWN.get(name, public):
         value = inspect.getattr_static(kind, member)
@@ -62,7 +62,8 @@ def _entries(module: ModuleType, prefix: str) -> list[str]:
     for name in sorted(one for one in dir(module) if one[0] != "_"):
         thing = getattr(module, name)
         if callable(thing) and thing.__module__.startswith("gajax"):
-            lines += [f"### `{prefix}.{name}{_signature(thing)}`", _text(thing)]
+            call = "" if name in MADE_BY_GAJAX else _signature(thing)
+            lines += [f"### `{prefix}.{name}{call}`", _text(thing)]
             lines += _members(name, thing) if name in WITH_MEMBERS else []
     return lines
 

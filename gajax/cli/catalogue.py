@@ -13,6 +13,7 @@ from gajax import presets, problems
 from gajax.algorithms import GA, Algorithm
 from gajax.cli.values import CLASSES, read_arguments
 from gajax.objective import Problem
+from gajax.problems.reading import FORMATS
 
 _ALIASES = {"magic": "magic_square"}
 
@@ -51,7 +52,7 @@ def listing() -> str:
     sections = {
         "Problems": [_usage(name, make) for name, make in _entries(problems, Problem).items()],
         "Presets": ["default", *_entries(presets, Algorithm)],
-        "Benchmark formats": list(problems.FORMATS),
+        "Benchmark formats": list(FORMATS),
         **{role: list(classes) for role, classes in CLASSES.items()},
     }
     indent: Any = {"initial_indent": "  ", "subsequent_indent": "  ", "break_long_words": False}

@@ -109,7 +109,7 @@ def _sparse_trials(
 ) -> Array:
     total = count * length
     # One round nearly always covers a hit a genome. The batch size never changes the result.
-    batch = 16 * math.ceil(max(count + 4 * math.sqrt(count) + 4, total / 1024) / 16)
+    batch = 16 * math.ceil(max(count + 4 * math.sqrt(count) + 4, min(total / 1024, 512)) / 16)
     chances = _chances_within_powers_of_two(rate, total.bit_length())
     end = np.uint32(total)
 

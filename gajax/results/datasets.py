@@ -81,7 +81,7 @@ def _inner_dims(name: str, count: int, several: bool) -> list[str]:
     source = name.partition(".")[0]
     leading = {"hall_of_fame": "place", "islands": "island"} | dict.fromkeys(OF_MEMBERS, "member")
     dims = [leading[source]] if source in leading and count else []
-    stem = "objective" if several and name in OF_OBJECTIVES else f"{name}_axis"
+    stem = "objective" if several and name in OF_OBJECTIVES else f"{source}_axis"
     for genomes in _GENOMES:
         if name == genomes or name.startswith(f"{genomes}."):
             stem = "gene" + name.removeprefix(genomes)

@@ -58,11 +58,18 @@ def substitute(node: Any, changes: Mapping[Path, Any], checked: bool = True) -> 
 
 def describe(node: Any) -> dict[str, Any]:
     """Every setting by name, as JSON values. Functions give their name, large arrays a digest."""
-    return {
-        path_name(path): _describe_one(value)
-        for path, value in walk(node)
-        if path and not isinstance(value, dict | list | tuple)
-    }
+    described: dict[Path, Any] = {}
+    for path, value in walk(node):
+        is_shape = isinstance(value, tuple) and value and all(type(n) is int for n in value)
+        if is_shape:
+            described[path] = list(value)
+        elif not isinstance(value, dict | list | tuple) and not _in_shape(described, path):
+            described[path] = _describe_one(value)
+    return {path_name(path): value for path, value in described.items() if path}
+
+
+def _in_shape(described: dict[Path, Any], path: Path) -> bool:
+    return isinstance(described.get(path[:-1]), list)
 
 
 def _describe_one(value: Any) -> Any:
