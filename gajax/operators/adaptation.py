@@ -15,7 +15,7 @@ from gajax.operators.base import Operator
 from gajax.operators.mutation.base import Mutation, per_gene
 from gajax.settings import fields
 from gajax.settings.base import Path, walk
-from gajax.settings.paths import range_at, substitute, value_at
+from gajax.settings.paths import path_name, range_at, substitute, value_at
 from gajax.settings.schedules import Schedule
 from gajax.spaces import Space
 from gajax.spaces.base import Stored
@@ -57,7 +57,8 @@ class Adaptation(Operator):
         start = value_at(mutation, path)
         if isinstance(start, Schedule) or (start is None and path[-1] != "rate"):
             raise ValueError(
-                f"{type(self).__name__} needs a number to start {path[-1]} from; got {mutation}"
+                f"{type(self).__name__} needs a number to start {path[-1]} from, such as "
+                f"{path[-1]}=0.1; got {mutation}"
             )
         return self
 
@@ -95,19 +96,25 @@ class Adaptation(Operator):
 
     def _path(self, mutation: Mutation | None) -> Path:
         numbers = {
-            ".".join(map(str, path)): path for path, _ in walk(mutation) if range_at(mutation, path)
+            path_name(path): path
+            for path, _ in walk(mutation)
+            if (allowed := range_at(mutation, path)) and not allowed.whole
         }
         for wanted in _USUAL_SETTINGS if self.setting is None else [self.setting]:
-            if found := [
-                path for name, path in numbers.items() if f".{name}".endswith(f".{wanted}")
-            ]:
+            found = [name for name in numbers if f".{name}".endswith(f".{wanted}")]
+            if wanted in found or len(found) == 1:
+                return numbers[wanted if wanted in found else found[0]]
+            if found:
                 break
-        if len(found) != 1 or range_at(mutation, found[0]).whole:  # type: ignore[union-attr]
-            raise ValueError(
-                f"{type(self).__name__}.setting must name one real number of the mutation "
-                f"{mutation}, among {list(numbers)}; got {self.setting!r}"
-            )
-        return found[0]
+        kind = type(self).__name__
+        naming = (
+            f"gx.adaptation.{kind}(setting={found[0]!r}) to tune that one, or " if found else ""
+        )
+        raise ValueError(
+            f"{kind}.setting must name one real number of the mutation {mutation}, among "
+            f"{list(numbers)}; got {self.setting!r}. Write {naming}"
+            "mutation=gx.mutation.Gaussian(sigma=1, rate=1) to tune the step size of real genes."
+        )
 
     def _start(self, mutation: Mutation, space: Space) -> Array:
         return jnp.asarray(per_gene(value_at(mutation, self._path(mutation)), space), jnp.float32)

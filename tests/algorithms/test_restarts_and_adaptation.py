@@ -120,6 +120,24 @@ def test_bad_settings_are_refused(settings, message):
         gx.GA(4, **{"mutation": STEP, "adaptation": OneFifth()} | settings).for_problem(SPHERE)
 
 
+def test_the_default_mix_of_mutations_is_refused_with_advice_that_works():
+    with pytest.raises(ValueError, match="must name one real number") as refusal:
+        gx.GA(adaptation=OneFifth()).for_problem(SPHERE)
+    assert "Write gx.adaptation.OneFifth(setting='operators.0.rate')" in str(refusal.value)
+    assert "mutation=gx.mutation.Gaussian(sigma=1, rate=1)" in str(refusal.value)
+    named = gx.GA(adaptation=OneFifth(setting="operators.0.rate")).for_problem(SPHERE)
+    assert named.adaptation.first_memory(named.mutation, SPHERE.space) == pytest.approx(1 / 10)
+
+
+@pytest.mark.parametrize(("setting", "start"), [("model.x.sigma", 3), ("x.sigma", 2)])
+def test_a_number_in_a_nested_dict_is_named_as_in_a_sweep(setting, start):
+    field, gaussian = gx.Reals(0, 9), gx.mutation.Gaussian
+    problem = gx.Problem({"x": field, "model": {"x": field}}, minimize=True)
+    mutation = {"x": gaussian(2), "model": {"x": gaussian(3)}}
+    ga = gx.GA(mutation=mutation, adaptation=OneFifth(setting)).for_problem(problem)
+    assert ga.adaptation.first_memory(ga.mutation, problem.space) == start
+
+
 def test_crossed_limits_and_restarting_a_front_are_refused():
     with pytest.raises(ValueError, match="low must not exceed high"):
         SelfAdaptive(low=2, high=1)
