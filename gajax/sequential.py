@@ -1,4 +1,4 @@
-"""Searches that take one small step after another, at the speed of compiled scalar code."""
+"""Loops that take one small step after another, at the speed of compiled scalar code."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -39,6 +39,18 @@ def each_row(search: Callable[[Any, Any], Any], rows: Any, shared: Any) -> Any:
             return jax.jit(lambda row, shared: search(row, shared))(row, shared)
 
     return in_turn(rows, shared)
+
+
+def row_by_row(function: Callable[..., Any], *batches: Any) -> Any:
+    """`each_row` for loops too short to pay for a kernel each: on a CPU the batch is one."""
+    if jax.default_backend() != "cpu":
+        return jax.vmap(function)(*batches)
+
+    def all_rows(batches: tuple[Any, ...], _: None) -> Any:
+        return lax.map(lambda row: function(*row), batches)
+
+    made = each_row(all_rows, jax.tree.map(lambda leaf: leaf[None], batches), None)
+    return jax.tree.map(lambda leaf: leaf[0], made)
 
 
 # These two must stay calls. Inlined, a read is fused into its users, even past a write, and the

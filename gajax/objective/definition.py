@@ -96,9 +96,15 @@ class Definition(Settings):
     @property
     def changing(self) -> bool:
         """Whether the same genome can score differently later, through noise or time."""
-        scoring = [function for role, function in self.functions.items() if role != "repair"]
-        named = any(function.parameters & {"key", "generation"} for function in scoring)
+        named = self._scoring_takes("key") or self._scoring_takes("generation")
         return named or getattr(self.python, "noisy", False) or bool(schedules_in(self.data))
+
+    @property
+    def _scoring_roles(self) -> list[str]:
+        return [role for role in self.functions if role != "repair"]
+
+    def _scoring_takes(self, parameter: str) -> bool:
+        return any(parameter in getattr(self, role).parameters for role in self._scoring_roles)
 
 
 def _is_named(goal: Any) -> bool:

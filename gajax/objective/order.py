@@ -54,6 +54,11 @@ def lowest(values: Array) -> Array:
     return jnp.asarray(-jnp.inf if is_float else jnp.iinfo(values.dtype).min, values.dtype)
 
 
+def unsigned(difference: Array) -> Array:
+    """A difference of whole numbers that is at least 0, right again if it wrapped round."""
+    return difference.astype(f"uint{8 * difference.dtype.itemsize}")
+
+
 def best_index(merit: Merit, among: Array | None = None) -> Array:
     """The place of the best member, optionally `among` some. There must be one."""
     count = len(merit[0])

@@ -67,18 +67,20 @@ def _gaps(values: Array, groups: Array, ranked: Array) -> Array:
     values, groups = materialize(take((values, groups), ranked))
     finite = order.is_finite(values)
     counted, count = jnp.where(finite, groups, len(groups)), len(groups) + 1
-    extents = difference(
+    extents = scaled_difference(
         jax.ops.segment_max(values, counted, count), jax.ops.segment_min(values, counted, count)
     )
     extent = take(extents, groups)
-    gap = difference(jnp.roll(values, 1), jnp.roll(values, -1)) / jnp.where(extent > 0, extent, 1)
+    gap = scaled_difference(jnp.roll(values, 1), jnp.roll(values, -1)) / jnp.where(
+        extent > 0, extent, 1
+    )
     inner = (groups[:-2] == groups[2:]) & finite[:-2] & finite[2:]
     inner = jnp.pad(inner, 1)[: len(values)]
     return take(materialize(jnp.where(inner, gap, jnp.inf)), order.inverse(ranked))
 
 
-def difference(high: Array, low: Array) -> Array:
+def scaled_difference(high: Array, low: Array) -> Array:
     """`high - low`, up to a constant factor, as a float that has not overflowed."""
     if jnp.issubdtype(high.dtype, jnp.floating):
         return high / 4 - low / 4
-    return (high - low).astype(f"uint{8 * high.dtype.itemsize}").astype(jnp.float32)
+    return order.unsigned(high - low).astype(jnp.float32)

@@ -49,8 +49,7 @@ class Problem(Scoring, Ranking):
 
     def assess(self, genome: Any, *, key: Array | None = None, generation: int = 0) -> Evaluation:
         """The fitness of one genome, with its violation and its parts."""
-        scoring = [function for role, function in self.functions.items() if role != "repair"]
-        if key is None and any("key" in function.parameters for function in scoring):
+        if key is None and self._scoring_takes("key"):
             raise TypeError("This fitness takes a key: pass key=jax.random.key(0)")
         batch = self.space.batch_of([genome])
         key = jax.random.key(0) if key is None else key

@@ -1,5 +1,7 @@
 """Order evaluations: by direction, by constraints, and by several objectives."""
 
+from typing import Any
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -55,7 +57,12 @@ class Ranking(Definition):
         if self.penalty is None or evaluation.violation is None:
             return evaluation
         signs = np.where(self.maximizes, -1, 1).astype(np.float32)
-        cost = jnp.where(self.penalty > 0, self.penalty * evaluation.violation, 0)
+        cost = penalty_cost(self.penalty, evaluation.violation)
         cost = cost[:, None] * signs[None] if self.objective_names else cost * signs[0]
         with jax.numpy_dtype_promotion("standard"):
             return Evaluation(evaluation.fitness + cost)
+
+
+def penalty_cost(penalty: Any, violation: Array) -> Array:
+    """What each violation costs. A penalty of 0 forgives even an infinite one."""
+    return jnp.where(penalty > 0, penalty * violation, 0)

@@ -103,7 +103,7 @@ class Scoring(Definition):
         """A copy for compiled code that is told the fitness: it holds no code or data to score."""
         told = _Told(frozenset({"key"} if self.changing else ()))
         data = self.data if "data" in getattr(self.repair, "parameters", ()) else None
-        scoring = {role: told for role in self.functions if role != "repair"}
+        scoring = dict.fromkeys(self._scoring_roles, told)
         return self.replace_unchecked(**scoring, data=as_arrays(data), python=False)
 
 

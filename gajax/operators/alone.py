@@ -40,9 +40,6 @@ class Unbounded(ArraySpace):
         """Nothing is out of bounds."""
         return stored
 
-    def genes(self, stored: Array) -> Array:
-        return self._shaped(stored)
-
     def from_genes(self, genes: Any) -> Array:
         return self._flat(genes)
 

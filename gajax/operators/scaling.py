@@ -28,7 +28,7 @@ class Scaling(Operator):
         """The weights, as floats, none of them NaN."""
         scores = jnp.asarray(scores)
         ordered = order.ascending(scores)
-        counted = order.is_number(ordered) & jnp.isfinite(ordered)
+        counted = order.is_finite(ordered)
         worst = jnp.where(counted, ordered, ordered.max()).min()
         stand_in = jnp.where(counted.any(), worst, 0)
         weights = jnp.asarray(self.weigh(jnp.where(counted, ordered, stand_in), counted))
@@ -164,7 +164,7 @@ def _heights(scores: Array, ground: Array) -> Array:
         leads = scores * shrink - ground * shrink
     else:
         # Subtracted as whole numbers, so that large scores that differ by 1 stay apart.
-        leads = (scores - ground).astype(f"uint{8 * scores.dtype.itemsize}").astype(jnp.float32)
+        leads = order.unsigned(scores - ground).astype(jnp.float32)
     return jnp.where(leads == leads.max(), 1, _ratio(leads, leads.max()))
 
 

@@ -1,15 +1,11 @@
-"""Random stretches of a genome, shared by the permutation operators."""
+"""Random stretches of a genome, and how to shuffle them."""
 
-from collections.abc import Callable
-from typing import Any
-
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from gajax import randomness
 from gajax.kernels import places
-from gajax.sequential import Stream, each_row, read, write
+from gajax.sequential import Stream, read, row_by_row, write
 
 
 def two_places(key: Array, length: int, count: int) -> tuple[Array, Array]:
@@ -42,15 +38,3 @@ def shuffled(rows: Array, start: Array, stop: Array, streams: Stream) -> Array:
         return lax.fori_loop(start + 1, stop, exchange, (original, stream))[0]
 
     return row_by_row(shuffle, rows, start, stop, streams)
-
-
-def row_by_row(function: Callable[..., Any], *batches: Any) -> Any:
-    """`vmap` for a short loop of `read` and `write`. On a CPU the whole batch is one kernel."""
-    if jax.default_backend() != "cpu":
-        return jax.vmap(function)(*batches)
-
-    def all_rows(batches: tuple[Any, ...], _: None) -> Any:
-        return lax.map(lambda row: function(*row), batches)
-
-    made = each_row(all_rows, jax.tree.map(lambda leaf: leaf[None], batches), None)
-    return jax.tree.map(lambda leaf: leaf[0], made)

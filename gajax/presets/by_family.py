@@ -1,9 +1,11 @@
-"""A GA with local search for each family of problems."""
+"""A GA with local search for each family of problems.
+
+Budgets grow with the size and are capped, so that a generation stays short.
+"""
 
 from gajax.algorithms import GA, Islands
 from gajax.objective import Problem
-from gajax.operators import crossover, local_search, survival
-from gajax.presets import classic, combinatorial
+from gajax.operators import crossover, local_search, mutation, selection, survival
 
 
 def memetic(problem: Problem) -> Islands:
@@ -18,10 +20,12 @@ def memetic(problem: Problem) -> Islands:
     """
     if not isinstance(problem, Problem):
         raise TypeError(f"memetic needs a gx.Problem, such as problems.read(path); got {problem!r}")
-    family = getattr(problem, "family", None)
+    family, length = getattr(problem, "family", ""), problem.space.length
     if family == "tsp":
-        return _tours(problem.space.length)
-    return classic.memetic_magic(problem) if family == "magic" else combinatorial.memetic(problem)
+        return _tours(length)
+    if family == "magic":
+        return _magic_square(length)
+    return Islands(_RECIPES.get(family, _any_problem)(length), count=4, interval=50)
 
 
 def _tours(cities: int) -> Islands:
@@ -35,3 +39,73 @@ def _tours(cities: int) -> Islands:
         local_search=local_search.ThreeOpt(kicks=min(cities, 500)),
     )
     return Islands(ga, count=4, interval=50 if small else 10)
+
+
+def _magic_square(cells: int) -> Islands:
+    # One search nearly always solves a large square. A small one takes many, from varied starts,
+    # so no parent is favoured.
+    ga = GA(
+        population_size=max(2**14 // cells, 1),
+        selection=selection.Tournament(1),
+        crossover=None,
+        mutation=mutation.Swap(),
+        survival=survival.Generational(elites=0),
+        local_search=local_search.MagicLines(),
+    )
+    return Islands(ga, count=2, topology="none")
+
+
+def _assignment(facilities: int) -> GA:
+    return GA(
+        # Each search starts with a product of two matrices.
+        population_size=10 if facilities <= 256 else 2,
+        crossover=crossover.PartiallyMapped(),
+        mutation=mutation.Swap(),
+        survival=survival.DeterministicCrowding(),
+        local_search=local_search.TabuSwaps(min(25 * facilities**3, 1_000_000)),
+        restart_after=40,
+    )
+
+
+def _knapsack(items: int) -> GA:
+    return GA(
+        population_size=24 if items <= 20_000 else 6,
+        selection=selection.Tournament(2),
+        crossover=crossover.Uniform(),
+        mutation=mutation.BitFlip(min(2 / items, 0.25)),
+        survival=survival.Plus(unique=True),
+        local_search=local_search.GreedyPacking(min(12 * items, 100_000)),
+    )
+
+
+def _satisfiability(variables: int) -> GA:
+    return GA(
+        population_size=4,
+        crossover=crossover.Uniform(),
+        mutation=mutation.BitFlip(),
+        survival=survival.DeterministicCrowding(),
+        local_search=local_search.WalkSat(min(400 * variables, 300_000)),
+    )
+
+
+def _job_shop(operations: int) -> GA:
+    return GA(
+        population_size=10,
+        crossover=crossover.Order(),
+        mutation=mutation.Swap(),
+        survival=survival.DeterministicCrowding(),
+        # Every step times all the operations again.
+        local_search=local_search.CriticalSwaps(min(150 * operations, 4_000_000 // operations)),
+    )
+
+
+def _any_problem(genes: int) -> GA:
+    return GA(population_size=24, local_search=local_search.HillClimb(budget=min(genes, 50)))
+
+
+_RECIPES = {
+    "qap": _assignment,
+    "knapsack": _knapsack,
+    "sat": _satisfiability,
+    "jobshop": _job_shop,
+}

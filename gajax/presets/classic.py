@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from gajax.algorithms import GA, Islands
-from gajax.objective import Problem
-from gajax.operators import crossover, local_search, mutation, selection, survival
+from gajax.algorithms import GA
+from gajax.operators import crossover, mutation, selection, survival
 from gajax.problems.magic import as_order
 from gajax.settings import schedules
 
@@ -62,18 +61,3 @@ def magic_square(order: int, population_size: int = 1024) -> GA:
         mutation=mutation.CloseSwap(granularity, probability=1 - spared),
         survival=survival.Generational(elites=0),
     )
-
-
-def memetic_magic(problem: Problem) -> Islands:
-    """What `presets.memetic` gives for a magic square: islands of mutation and local search."""
-    # One search nearly always solves a large square. A small one takes many, from varied starts,
-    # so no parent is favoured.
-    ga = GA(
-        population_size=max(2**14 // problem.space.length, 1),
-        selection=selection.Tournament(1),
-        crossover=None,
-        mutation=mutation.Swap(),
-        survival=survival.Generational(elites=0),
-        local_search=local_search.MagicLines(),
-    )
-    return Islands(ga, count=2, topology="none")

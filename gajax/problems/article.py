@@ -54,6 +54,8 @@ def peppered_moths(
     difference in darkness from the trees, 0 for pink on pink, or 1 if just one of them is pink.
     Its fitness is `1 + advantage * (1 - mismatch)`.
 
+    The example comes from "Genetic Algorithms: their APLication" (1992).
+
     Args:
         trees: The colours that the trees take in turn, among `"white"`, `"grey"`, `"black"` and
             `"pink"`. The last one stays.

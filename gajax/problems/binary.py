@@ -16,7 +16,7 @@ _MOST_ELIMINATION_STEPS = 2**24
 
 
 def onemax(n: int) -> Problem:
-    """Maximise the number of ones among `n` bits. The optimum is `n`.
+    """Maximise the number of ones among `n` bits (Ackley, 1987). The optimum is `n`.
 
     >>> gx.problems.onemax(4).evaluate([1, 0, 1, 1]).item()
     3

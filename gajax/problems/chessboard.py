@@ -12,7 +12,7 @@ _MOST_QUEENS = 2**16
 
 
 def queens(n: int) -> Problem:
-    """Minimise the pairs of queens that share a diagonal of an `n` by `n` board.
+    """Minimise the pairs of queens that share a diagonal of an `n` by `n` board (Bezzel, 1848).
 
     Gene `i` is the column of the queen in row `i`, so no two share a row or a column. The optimum
     is 0, except that boards of 2 and 3 cannot do better than 1.

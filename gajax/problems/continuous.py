@@ -45,6 +45,8 @@ def _rosenbrock(genes: Array) -> Array:
 def rastrigin(n: int) -> Problem:
     """Minimise the sum of `10 + x² - 10 cos(2πx)` over `n` genes in ±5.12. It is 0 at the origin.
 
+    This is the form in `n` dimensions of Mühlenbein, Schomisch and Born (1991).
+
     >>> gx.problems.rastrigin(2).evaluate([1.0, 2.0]).item()
     5.0
     """

@@ -56,6 +56,8 @@ def magic_square(order: int, diagonal_weight: float = 2) -> MagicSquare:
     whole and no square could overflow that, and otherwise the exact cost rounded to float32.
     The order may be 1, or 3 to 1,600. The weight takes a `Sweep`.
 
+    The problem comes from "Genetic Algorithms: their APLication" (1992).
+
     >>> gx.problems.magic_square(3).evaluate([[1, 2, 3], [4, 5, 6], [7, 8, 9]]).item()
     180
     """

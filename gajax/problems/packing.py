@@ -42,6 +42,8 @@ def knapsack(profits: Any, weights: Any, capacity: Any, *, name: str = "knapsack
     holds one: each child first loses its items of least profit for their weight, until it fits.
     Whole numbers are exact.
 
+    This is the 0-1 knapsack problem (Martello and Toth, 1990).
+
     >>> problem = gx.problems.knapsack(profits=[6, 10, 12], weights=[1, 2, 3], capacity=5)
     >>> problem.evaluate([0, 1, 1]).item(), problem.evaluate([1, 1, 1]).item()
     (22, -1)

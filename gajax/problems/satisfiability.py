@@ -41,6 +41,8 @@ def sat(clauses: Any, variables: int | None = None, *, name: str = "sat") -> For
     true, and `-3` that it is false. A genome has a bit for each variable, up to the highest that
     is named unless `variables` says more.
 
+    This is maximum satisfiability (Johnson, 1974).
+
     >>> gx.problems.sat([[1, -2], [2], [-1, -2]]).evaluate([True, True]).item()
     2
     """

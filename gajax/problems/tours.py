@@ -85,6 +85,8 @@ def tsp(distances: Any) -> TravellingSalesman:
 
     Whole-number distances give exact lengths. The diagonal is ignored.
 
+    This is the travelling salesman problem (Dantzig, Fulkerson and Johnson, 1954).
+
     >>> gx.problems.tsp([[0, 1, 9], [9, 0, 2], [3, 9, 0]]).evaluate([0, 1, 2]).item()
     6
     """

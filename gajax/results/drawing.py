@@ -1,4 +1,4 @@
-"""The strokes of the plots. Only this module knows matplotlib."""
+"""The strokes of the plots. In this package, only they import matplotlib."""
 
 import textwrap
 from collections.abc import Sequence
@@ -18,13 +18,15 @@ _MOST_TICKS = 12
 _MOST_WRITTEN_COLUMNS, _MOST_WRITTEN_ROWS = 8, 16
 
 
-def axes_or_new(ax: "Axes | None") -> "Axes":
+def axes_or_new(ax: "Axes | None", projection: str | None = None) -> "Axes":
     """`ax`, or the axes of a new figure."""
     if ax is not None:
         return ax
     from matplotlib import pyplot
 
-    return pyplot.subplots(figsize=(7.5, 4.5), layout="constrained")[1]
+    return pyplot.figure(figsize=(7.5, 4.5), layout="constrained").add_subplot(
+        projection=projection
+    )
 
 
 def literal(text: Any) -> str:
@@ -107,6 +109,30 @@ def dots(ax: "Axes", x: np.ndarray, y: np.ndarray, values: np.ndarray, rises: bo
             places.append(codes)
     style: Any = {"s": 70, "edgecolors": "0.3", "linewidths": 0.5, "plotnonfinite": True}
     return ax.scatter(places[0], places[1], c=_finite(values), **style, **_colours(values, rises))
+
+
+def front(ax: Any, points: np.ndarray, feasible: np.ndarray, style: dict[str, Any]) -> Any:
+    """Draw one setting's members, and return what stands for them in a legend."""
+    lines = []
+    for members, marker, dashes in ((points[feasible], ".", "-"), (points[~feasible], "x", ":")):
+        if points.shape[1] <= 3:
+            lines += ax.plot(*members.T, marker=marker, linestyle="none", **style)
+        else:
+            # One line, which a NaN breaks after each member.
+            heights = np.pad(members, [(0, 0), (0, 1)], constant_values=np.nan)
+            places = np.broadcast_to(np.arange(heights.shape[1]), heights.shape)
+            lines += ax.plot(places.ravel(), heights.ravel(), dashes, linewidth=0.7, **style)
+    return lines[0]
+
+
+def name_objectives(ax: Any, names: list[str]) -> None:
+    """Name the axes of a front, or the places that its lines pass."""
+    names = [literal(name) for name in names]
+    if len(names) > 3:
+        ax.set_xticks(range(len(names)), names)
+        return
+    for letter, name in zip("xyz", names, strict=False):
+        getattr(ax, f"set_{letter}label")(name)
 
 
 def _name_ticks(ax: "Axes", labels: Sequence[Any], side: str) -> None:

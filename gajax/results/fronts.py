@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
+from gajax.results import drawing
 from gajax.results.blocks import Block
 from gajax.results.runs import Runs
 
@@ -75,16 +76,12 @@ class Fronts(Runs):
         Two `objectives` are drawn in a plane and three in space. More are drawn as a line for each
         member. By default all are drawn. An infeasible front is marked with crosses, or dotted.
         """
-        import matplotlib.pyplot as plt
-
         known = self._objectives
         names = known if objectives is None else list(objectives)
         if len(names) < 2 or not set(names) <= set(known):
             raise ValueError(f"objectives must be two or more of {known}; got {objectives!r}")
-        if ax is None:
-            projection = "3d" if len(names) == 3 else None
-            ax = plt.figure(layout="constrained").add_subplot(projection=projection)
-        elif (ax.name == "3d") != (len(names) == 3):
+        ax = drawing.axes_or_new(ax, "3d" if len(names) == 3 else None)
+        if (ax.name == "3d") != (len(names) == 3):
             raise ValueError(f"{len(names)} objectives do not fit {ax.name} axes")
         columns, fronts = [known.index(name) for name in names], self._fronts()
         seeds = self.shape[-1] if "seed" in self.dims else 1
@@ -94,11 +91,10 @@ class Fronts(Runs):
             points = np.concatenate([front.fitness[:, columns] for front in runs]).astype(float)
             feasible = np.concatenate([front.violation == 0 for front in runs])
             style = {"color": f"C{cell}", "alpha": max(1 / math.sqrt(seeds), 0.25)}
-            handles.append(_draw(ax, points, feasible, style))
-        _name_axes(ax, names)
+            handles.append(drawing.front(ax, points, feasible, style))
+        drawing.name_objectives(ax, names)
         if len(handles) > 1:
-            for text in ax.legend(handles, list(self._cell_labels())).get_texts():
-                text.set_parse_math(False)
+            ax.legend(handles, [drawing.literal(label) for label in self._cell_labels()])
         return ax
 
     @property
@@ -167,25 +163,3 @@ def _point(reference: Any, names: list[str]) -> np.ndarray:
     ):
         raise ValueError(f"reference needs a finite number for each of {names}; got {reference!r}")
     return point.astype(float)
-
-
-def _draw(ax: Any, points: np.ndarray, feasible: np.ndarray, style: dict[str, Any]) -> Any:
-    """Draw one setting's members, and return what stands for them in a legend."""
-    lines = []
-    for members, marker, dashes in ((points[feasible], ".", "-"), (points[~feasible], "x", ":")):
-        if points.shape[1] <= 3:
-            lines += ax.plot(*members.T, marker=marker, linestyle="none", **style)
-        else:
-            # One line, which a NaN breaks after each member.
-            heights = np.pad(members, [(0, 0), (0, 1)], constant_values=np.nan)
-            places = np.broadcast_to(np.arange(heights.shape[1]), heights.shape)
-            lines += ax.plot(places.ravel(), heights.ravel(), dashes, linewidth=0.7, **style)
-    return lines[0]
-
-
-def _name_axes(ax: Any, names: list[str]) -> None:
-    if len(names) > 3:
-        ax.set_xticks(range(len(names)), names, parse_math=False)
-        return
-    for letter, name in zip("xyz", names, strict=False):
-        getattr(ax, f"set_{letter}label")(name, parse_math=False)

@@ -92,6 +92,9 @@ class ArraySpace(Space):
     def length(self) -> int:
         return math.prod(self.genome_shape)
 
+    def genes(self, stored: Array) -> Array:
+        return self._shaped(stored)
+
     def blend(self, mask: Array, first: Array, second: Array) -> Array:
         """The genes of `second` where the packed `mask` is set, and of `first` elsewhere."""
         return jnp.where(unpack(mask, self.length), second, first)

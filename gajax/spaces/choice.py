@@ -45,9 +45,6 @@ class Choice(ArraySpace):
     def sample(self, key: Array, count: int) -> Array:
         return self._indices.sample(key, count)
 
-    def genes(self, stored: Array) -> Array:
-        return self._shaped(stored)
-
     def from_genes(self, genes: Any) -> Array:
         return self._indices.from_genes(self._shaped(self._flat(genes)))
 

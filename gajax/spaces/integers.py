@@ -43,9 +43,6 @@ class Integers(BoundedSpace):
         draws = blocks(key, (count, self.length))
         return materialize(whole_between(draws, *self.bounds))
 
-    def genes(self, stored: Array) -> Array:
-        return self._shaped(stored)
-
     def from_genes(self, genes: Any) -> Array:
         flat = self._flat(genes)
         if jnp.issubdtype(flat.dtype, jnp.floating):

@@ -79,7 +79,7 @@ def test_a_plot_shows_each_setting_and_crosses_for_the_infeasible(sweep):
     assert drawn[0] == (".", [[1, 1], [3, 2], [4, 4]] * 2)
     assert drawn[3] == ("x", [[1, 1], [3, 2]] * 2)
     assert [text.get_text() for text in ax.get_legend().get_texts()] == ["data=3.0", "data=0.5"]
-    assert ax.get_xlabel() == "$gain"
+    assert ax.get_xlabel() == r"\$gain"
 
 
 def test_nsga3_puts_a_member_on_the_sphere_along_each_direction(sphere):

@@ -19,7 +19,13 @@ from gajax.spaces.base import Stored
 class Crossover(Operator):
     """Crosses a pair with `probability`, and otherwise copies it.
 
-    A built-in subclass defines `draw` and `apply`. A user's defines `__call__(key, a, b)`.
+    A built-in subclass defines `draw` and `apply`. A user's defines `__call__(key, a, b)`:
+
+    >>> class Extremes(gx.crossover.Crossover):
+    ...     def __call__(self, key, a, b):
+    ...         return jnp.minimum(a, b), jnp.maximum(a, b)
+    >>> Extremes(probability=0.5)
+    Extremes(probability=0.5)
     """
 
     probability: float = fields.probability(0.9, kw_only=True)

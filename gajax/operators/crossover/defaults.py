@@ -14,11 +14,11 @@ def default_crossover(space: Space) -> Crossover:
     match space:
         case PackedSpace():
             # Two cuts keep neighbouring bits together, which a uniform mask seldom does.
-            return OneOf([Uniform(probability=1), KPoint(points=2, probability=1)])
+            return OneOf(operators=[Uniform(probability=1), KPoint(points=2, probability=1)])
         case Integers() | Choice():
             return Uniform(probability=1)
         case Reals():
-            return OneOf([SimulatedBinary(probability=1), Blend(probability=1)])
+            return OneOf(operators=[SimulatedBinary(probability=1), Blend(probability=1)])
         case Permutation():
             return PartiallyMapped()
     raise TypeError(f"{space} has no default crossover; give the GA one")

@@ -9,7 +9,8 @@ from gajax.kernels import places
 from gajax.operators.crossover.base import Crossover
 from gajax.operators.crossover.filling import fill_in_order, walking_is_quicker
 from gajax.operators.crossover.walks import round_the_stretch
-from gajax.operators.segments import row_by_row, segment, within
+from gajax.operators.segments import segment, within
+from gajax.sequential import row_by_row
 from gajax.settings import fields
 from gajax.spaces import Permutation
 

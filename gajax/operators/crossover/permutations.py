@@ -17,7 +17,8 @@ from gajax.operators.crossover.walks import (
     missing_in_order,
     renamings,
 )
-from gajax.operators.segments import row_by_row, within
+from gajax.operators.segments import within
+from gajax.sequential import row_by_row
 from gajax.settings import fields
 from gajax.spaces import Permutation
 

@@ -12,7 +12,7 @@ from gajax.spaces.bits import PackedSpace
 
 
 class BitFlip(Mutation):
-    """Flips each bit with probability `rate`, by default 1 over the length (Holland, 1975).
+    """Flips each bit with probability `rate` (Holland, 1975), by default 1 over the length.
 
     >>> gx.mutation.BitFlip(rate=1)(jax.random.key(0), jnp.array([True, False])).tolist()
     [False, True]
@@ -33,7 +33,7 @@ class Gaussian(Mutation):
     """Adds normal noise to each gene with probability `rate`, and clips to the bounds.
 
     `sigma` is in the gene's units; by default it is a tenth of the gene's range. `rate` is by
-    default 1 over the length (Schwefel, 1981).
+    default 1 over the length. It is the mutation of evolution strategies (Schwefel, 1981).
 
     >>> gx.mutation.Gaussian(sigma=0.1, rate=1)(jax.random.key(0), jnp.zeros(3)).shape
     (3,)

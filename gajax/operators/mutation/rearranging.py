@@ -28,7 +28,7 @@ class Rearrangement(Mutation):
 
 
 class Inversion(Rearrangement):
-    """Reverses the stretch between two places, both included: a 2-opt move (Holland, 1975).
+    """Reverses the stretch between two places, both included (Holland, 1975): a 2-opt move.
 
     >>> gx.mutation.Inversion()(jax.random.key(0), jnp.array([0, 1])).tolist()
     [1, 0]

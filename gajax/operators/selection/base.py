@@ -15,7 +15,13 @@ from gajax.settings import Function, fields
 class Selection(Operator):
     """Picks `count` parents, with replacement, by their scores. Higher scores are better.
 
-    A subclass defines `draw` and `apply`, or just `__call__`.
+    A subclass defines `draw` and `apply`, or just `__call__`:
+
+    >>> class Best(gx.selection.Selection):
+    ...     def __call__(self, key, scores, count):
+    ...         return jnp.full(count, scores.argmax())
+    >>> Best()(jax.random.key(0), jnp.array([3, 5, 4]), 2).tolist()
+    [1, 1]
     """
 
     def __call__(self, key: Array, scores: Array, count: int) -> Array:

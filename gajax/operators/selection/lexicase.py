@@ -10,6 +10,7 @@ from gajax import randomness
 from gajax.kernels import anywhere, materialize, take
 from gajax.objective import Population, Problem
 from gajax.objective.order import ascending, lowest
+from gajax.objective.ranking import penalty_cost
 from gajax.operators.selection.base import Selection
 from gajax.operators.selection.wheel import shortfall
 from gajax.settings import fields
@@ -54,7 +55,7 @@ class Lexicase(Selection):
         with jax.numpy_dtype_promotion("standard"):
             cases = jnp.column_stack(jax.tree.leaves(evaluation.parts))
             if problem.penalty is not None and evaluation.violation is not None:
-                cost = jnp.where(problem.penalty > 0, problem.penalty * evaluation.violation, 0)
+                cost = penalty_cost(problem.penalty, evaluation.violation)
                 cases += cost[:, None] / (-cases.shape[1] if maximize else cases.shape[1])
             elif evaluation.violation is not None:
                 standing = problem.merit(evaluation)[0]

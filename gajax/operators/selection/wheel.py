@@ -6,7 +6,7 @@ from jax import Array, lax
 
 from gajax import randomness
 from gajax.kernels import materialize, running_total, take
-from gajax.objective.order import is_finite, is_number
+from gajax.objective.order import is_finite, is_number, unsigned
 from gajax.operators.segments import shuffled
 from gajax.operators.selection.base import Selection
 from gajax.sequential import Stream
@@ -89,13 +89,8 @@ def shortfall(best: Array, scores: Array) -> Array:
     """`best - scores` as float32, for scores up to `best`. Whole numbers are subtracted exactly."""
     gap = jnp.where(scores == best, 0, best - scores)
     if jnp.issubdtype(gap.dtype, jnp.integer):
-        gap = _unsigned(gap)
+        gap = unsigned(gap)
     return gap.astype(jnp.float32)
-
-
-def _unsigned(whole: Array) -> Array:
-    """A difference that wrapped round is right again without its sign."""
-    return whole.astype(f"uint{8 * whole.dtype.itemsize}")
 
 
 def weights(scores: Array) -> Array:
@@ -103,7 +98,7 @@ def weights(scores: Array) -> Array:
     if jnp.issubdtype(scores.dtype, jnp.floating):
         whole = _float_weights(scores)
     else:
-        whole = _unsigned(scores - jnp.minimum(scores.min(), 0))
+        whole = unsigned(scores - jnp.minimum(scores.min(), 0))
         if whole.dtype.itemsize > 4:
             whole >>= 32 - jnp.minimum(lax.clz(whole.max()), 32)
     whole = whole.astype(jnp.uint32)

@@ -107,7 +107,7 @@ def _normalised(values: Array, leading: Array, admitted: Array) -> tuple[Array, 
     finite = order.is_finite(values)
     usable = finite & admitted[:, None]
     ideal = jnp.where(usable, values, order.lowest(values)).max(0, keepdims=True)
-    costs = jnp.where(usable, pareto.difference(ideal, values), 0).astype(jnp.float32)
+    costs = jnp.where(usable, pareto.scaled_difference(ideal, values), 0).astype(jnp.float32)
     worst = costs.max(0, keepdims=True)
     costs = costs / jnp.where(worst > 0, worst, 1)
     costs = materialize(jnp.where(finite | ~admitted[:, None], costs, (values < 0).astype("f4")))
