@@ -10,7 +10,7 @@ from gajax.algorithms import GA, Algorithm, State, counters
 from gajax.kernels import join, take
 from gajax.loop.job import Job
 from gajax.loop.snapshot import Snapshot
-from gajax.loop.step import Records, Run, empty_pages, step, unborn, write
+from gajax.loop.step import Records, Run, empty_pages, reached_target, step, unborn, write
 from gajax.objective import Problem
 
 
@@ -85,7 +85,7 @@ def _outcome(job: Job, generations: int, run: Run, first: Records, pages: Record
         best_fitness=snapshot.best_fitness,
         generations=state.generation,
         evaluations=count[1].astype(jnp.int32) if most < 2**31 else counters.as_float(count),
-        reached_target=(run.rule_met == 1) & (job.target is not None),
+        reached_target=reached_target(job, run),
         population=snapshot.genomes,
         fitness=snapshot.fitness,
         history=history,

@@ -26,6 +26,11 @@ class Run(NamedTuple):
     leader: Any = None
     """The last generation's best member, kept when older scores no longer hold."""
 
+    @property
+    def best(self) -> Any:
+        """The member that is reported as the best."""
+        return self.leader or self.state.best
+
 
 def unborn(job: Job, key: Array) -> Run:
     """A run before its first population."""
@@ -35,6 +40,11 @@ def unborn(job: Job, key: Array) -> Run:
 def is_running(job: Job, run: Run) -> Any:
     """Whether the run has another generation to go."""
     return (run.rule_met == 0) & (run.state.generation < job.generations)
+
+
+def reached_target(job: Job, run: Run) -> Any:
+    """Whether the target, which is the first stop rule, ended the run."""
+    return (run.rule_met == 1) & (job.target is not None)
 
 
 def step(job: Job, run: Run) -> tuple[Run, Records]:

@@ -48,17 +48,20 @@ def _dense_mask(key: Array, rate: Array, count: int, length: int) -> Array:
     words = word_count(length)
     digits = jnp.where(rate > _DENSE_ABOVE, rate * np.float32(2**_DIGITS), 0).astype(jnp.uint32)
     last = lax.population_count((digits & -digits) - 1) & ~np.uint32(1)
-    genes = jnp.tile(~bits_from(jnp.array([length], jnp.int32), length)[0], count)
+    genes = ~bits_from(jnp.array([length], jnp.int32), length)
 
     def two_digits(carry: tuple[Array, Array]) -> tuple[Array, Array]:
         place, before = carry
         mask = before
-        for shift, word in enumerate(blocks(key, mask.shape, place // 2 * len(mask))):
+        for shift, word in enumerate(blocks(key, mask.shape, place // 2 * mask.size)):
             mask = jnp.where(digits >> place + shift & 1 == 1, mask | word & genes, mask & word)
-        return place + 2, jnp.where(place < _DIGITS, mask, before)
+        return place + 2, jnp.where(rate >= 1, genes, jnp.where(place < _DIGITS, mask, before))
 
-    first = (last, jnp.where(rate >= 1, genes, jnp.zeros(count * words, jnp.uint32)))
-    return lax.while_loop(lambda carry: anywhere(carry[0] < _DIGITS), two_digits, first)[1]
+    first = (
+        jnp.where(rate >= 1, np.uint32(_DIGITS - 2), last),
+        jnp.zeros((count, words), jnp.uint32),
+    )
+    return lax.while_loop(lambda carry: anywhere(carry[0] < _DIGITS), two_digits, first)[1].ravel()
 
 
 def sprinkle(

@@ -68,7 +68,7 @@ class Block:
 
     columns: dict[str, Column]
     history: dict[str, Series]
-    settings: Callable[[], list[dict[str, Any]]]
+    settings: list[dict[str, Any]]
     """Descriptions of the settings; the column `template` says which is each run's."""
     notes: dict[str, Any] = field(default_factory=dict)
     """JSON values: the objectives' names and directions, the batch width and so on."""

@@ -78,7 +78,7 @@ def _pack_block(block: Block, rows: np.ndarray, folder: str, arrays: Arrays) -> 
         }
     return {
         "notes": _pack(block.notes, f"{folder}/notes", arrays),
-        "settings": [one if at in used else None for at, one in enumerate(block.settings())],
+        "settings": [one if at in used else None for at, one in enumerate(block.settings)],
         "columns": {
             name: _pack(column.take(rows), f"{folder}/{name}", arrays)
             for name, column in block.columns.items()
@@ -94,7 +94,7 @@ def _unpack_block(packed: dict[str, Any], arrays: Arrays) -> Block:
         for name, one in packed["history"].items()
     }
     columns = {name: Column(unpack(one)) for name, one in packed["columns"].items()}
-    return Block(columns, history, packed["settings"].copy, unpack(packed["notes"]))
+    return Block(columns, history, packed["settings"], unpack(packed["notes"]))
 
 
 def _pack(value: Any, name: str, arrays: Arrays) -> Any:

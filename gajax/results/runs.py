@@ -84,7 +84,7 @@ class Runs:
     def settings(self) -> dict[str, Any]:
         """The settings that these runs share, by name, and the labels of those that were swept."""
         described = [
-            block.settings()[template]
+            block.settings[template]
             for block, _, rows in self.parts
             for template in np.unique(block.columns["template"].take(rows))
         ]

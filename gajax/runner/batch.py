@@ -9,6 +9,7 @@ import numpy as np
 
 from gajax.loop import Job
 from gajax.loop.step import Run
+from gajax.objective import Problem
 from gajax.runner.seeds import keys_of
 
 
@@ -47,8 +48,10 @@ class Batch:
     cells: np.ndarray
     """The cells' flat positions in the grid."""
     seeds: np.ndarray
-    templates: tuple[Job, ...]
-    """The cells' jobs as the user wrote them, with defaults filled in and swept numbers aside."""
+    problem: Problem
+    """The first cell's problem as the user wrote it, with any Python fitness."""
+    settings: list[dict[str, Any]]
+    """The cells' settings, with defaults filled in. Cells that differ only in numbers share one."""
     template_of: np.ndarray
 
     @property
@@ -103,3 +106,9 @@ def for_device(job: Job) -> Job:
     if not job.problem.python:
         return job
     return job.replace_unchecked(problem=job.problem.without_scoring())
+
+
+def host_identity(problem: Problem) -> tuple[Any, ...]:
+    """Equal for problems that have the same space, and the same Python fitness if any."""
+    on_host = (id(problem.data), problem.python, *problem.functions.values())
+    return (problem.space, *(on_host if problem.python else ()))

@@ -101,7 +101,7 @@ class Caller:
             raise interruption
 
 
-def _call(bound: list[Any], genome: Any, words: np.ndarray) -> tuple[Any, Any]:
+def _call(bound: list[Any], genome: Any, words: Any) -> tuple[Any, Any]:
     returned = [
         function(genome, **named, key=jax.random.wrap_key_data(words, impl="threefry2x32"))
         if takes_key

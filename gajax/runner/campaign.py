@@ -36,7 +36,7 @@ class Campaign:
     def __init__(
         self, job: Job, seeds: np.ndarray, team: Team, started: float, one_seed: bool
     ) -> None:
-        grid = Grid(job)
+        self._grid = grid = Grid(job)
         Range(1, MOST_RUNS, whole=True).check(
             math.prod(grid.shape) * len(seeds), "The number of runs"
         )
@@ -126,12 +126,12 @@ class Campaign:
         for workload in self._workloads:
             tiles = dealt + np.arange(workload.ledger.batch.size) // workload.engine.width
             shares.append((tiles % team.size == team.index) | self._in_step)
-            dealt = tiles[-1] + 1
+            dealt = int(tiles[-1]) + 1
         return shares
 
     @functools.cached_property
     def _fingerprint(self) -> Fingerprint:
-        return json.loads(json.dumps(fingerprint(self._batches, self._axes)))
+        return json.loads(json.dumps(fingerprint(self._grid, self._batches)))
 
     def _check_same_call(self) -> None:
         limits = {"generations": [int(batch.job.generations) for batch in self._batches]}

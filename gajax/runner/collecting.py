@@ -11,12 +11,12 @@ import numpy as np
 
 from gajax.algorithms import Islands, counters
 from gajax.loop.scanning import hall_as_dict
+from gajax.loop.step import reached_target
 from gajax.results import Result
 from gajax.results.axes import Axis
 from gajax.results.blocks import Block, Column, Series
 from gajax.runner.python_fitness import PythonEngine
 from gajax.runner.workload import Workload
-from gajax.settings.paths import describe
 from gajax.spaces import Space
 from gajax.version import __version__
 
@@ -69,7 +69,7 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
     engine, ledger, batch = workload.engine, workload.ledger, workload.ledger.batch
     runs = ledger.runs if final else jax.tree.map(np.copy, ledger.runs)
     job, state, rows = batch.job, runs.state, np.arange(batch.size)
-    best, last = runs.leader or state.best, state.population
+    best, last = runs.best, state.population
     decode = functools.partial(_decoded, job.problem.space, jax.config.jax_enable_x64)
 
     begun: Any = state.generation >= 0
@@ -85,7 +85,7 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
         "evaluations": counters.to_int(state.evaluation_count),
         "nan_evaluations": counters.to_int(state.nan_count),
         "moves": counters.to_int(state.move_count),
-        "reached_target": (runs.rule_met == 1) & (job.target is not None),
+        "reached_target": reached_target(job, runs),
         "valid": begun & numbers,
         "feasible": begun if violation is None else begun & (violation == 0),
         "fitness": last.evaluation.fitness,
@@ -117,10 +117,11 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
             )
 
     if isinstance(engine, PythonEngine) and engine.scorer.caller.options.failures == "last":
-        failures = np.empty(batch.size, object)
-        for row in rows.tolist():
-            met = engine.failures.get(row, {}).values()
-            failures[row] = sorted(met, key=lambda failure: failure["generation"])
+        failures = np.fromiter(([] for _ in rows), object)
+        for name, failure in sorted(
+            engine.failures.items(), key=lambda item: (item[1]["generation"], item[0])
+        ):
+            failures[int(name.partition(" ")[0])].append(failure)
         columns["failures"] = Column(failures)
 
     history = {}
@@ -129,15 +130,14 @@ def _block(workload: Workload, unfinished: str, final: bool) -> Block:
         entries = Column(values, functools.partial(decode, 2) if recorder.holds_genomes else None)
         history[name] = Series(entries, counts, recorder.every)
     notes = {
-        "problem": batch.templates[0].problem.name,
+        "problem": batch.problem.name,
         "objectives": list(job.problem.objective_names),
         "maximizes": list(job.problem.maximizes),
         "has_target": job.target is not None,
         "spread": engine.spread,
         "varying": sorted(batch.varying),
     }
-    settings = functools.cache(lambda: [describe(template) for template in batch.templates])
-    return Block(columns, history, settings, notes)
+    return Block(columns, history, batch.settings, notes)
 
 
 def _worst_unless(

@@ -1,5 +1,6 @@
 """Advance a tile of runs by a chunk of generations, on a device."""
 
+import functools
 import time
 from typing import Any, NamedTuple
 
@@ -8,10 +9,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from gajax.kernels import row_count
 from gajax.loop.step import Records, Run, empty_pages, is_running, step, unborn, write
 from gajax.runner.batch import Batch, Layout
 from gajax.runner.compiling import Program, compile_program, compiler_options
 from gajax.runner.memory import tree_bytes
+from gajax.runner.tiling import lockstep_width
 from gajax.settings.tracing import holds_user_code
 
 _PAGE_BYTES, _LARGEST_PAGE_BYTES = 2**19, 2**25
@@ -32,8 +35,8 @@ class Limits(NamedTuple):
 
     steps: int
     seconds: float
-    quorum: int
-    """No more than this many runs are still going."""
+    at_half: bool
+    """Half of the runs that go in lockstep have stopped."""
 
 
 class Chunk(NamedTuple):
@@ -45,6 +48,15 @@ class Chunk(NamedTuple):
     pages: Records
     error: BaseException | None = None
     """What ended the chunk early, to be raised once the chunk is entered."""
+
+
+class _Shape(NamedTuple):
+    """What a compiled chunk depends on, besides the shapes of its arguments."""
+
+    layout: Layout
+    lockstep: int
+    capacity: int = 0
+    """The most steps whose records it can hold."""
 
 
 class Engine:
@@ -107,10 +119,10 @@ class DeviceEngine(Engine):
                     self._seconds_per_step = time.perf_counter() - started
             affordable = limits.seconds / self._seconds_per_step if self._seconds_per_step else 1
             steps = min(limits.steps, self._capacity, max(int(affordable), 1))
-            bounds = np.array([steps if limits.seconds > 0 else 0, limits.quorum], np.int32)
+            bounds = np.array([steps if limits.seconds > 0 else 0, limits.at_half], np.int32)
             bounds, started = self.agreed(bounds), time.perf_counter()
             taken, runs, pages = advance(*inputs, runs, tile.busy, bounds)
-            if taken := int(taken):
+            if taken := np.asarray(taken).mean():
                 self._seconds_per_step = (time.perf_counter() - started) / taken
             return Chunk(*jax.tree.map(np.asarray, (runs, first, pages)))
 
@@ -119,36 +131,48 @@ class DeviceEngine(Engine):
         inputs = (batch.shared, batch.own(rows))
         options = compiler_options(batch.job.problem, device.platform)
         how = (self.sharding(device), options, holds_user_code(batch.job))
-        begin = compile_program(_begin, self.layout(), (*inputs, batch.keys(rows)), *how)
+        shape = _Shape(self.layout(), lockstep_width(batch, self.width, device))
+        begin = compile_program(_begin, shape, (*inputs, batch.keys(rows)), *how)
         self.shapes = runs, records = begin.shapes
         every = {name: recorder.every for name, recorder in batch.job.recorders.items()}
         bytes_per_step = sum(tree_bytes(records[name]) / every[name] for name in every)
         # Small pages keep a short call quick, but a chunk should be worth moving its states for.
         steps = max(_PAGE_BYTES / bytes_per_step, min(_LARGEST_PAGE_BYTES / bytes_per_step, 128))
         self._capacity = int(np.clip(steps, 1, 4096))
-        static, bounds = (self.layout(), self._capacity), np.zeros(2, np.int32)
-        return begin, compile_program(_advance, static, (*inputs, runs, rows > 0, bounds), *how)
+        shape, bounds = shape._replace(capacity=self._capacity), np.zeros(2, np.int32)
+        return begin, compile_program(_advance, shape, (*inputs, runs, rows > 0, bounds), *how)
 
 
-def _begin(layout: Layout, shared: list[Any], own: list[Any], keys: Array) -> tuple[Run, Records]:
+def _in_groups(function: Any, lockstep: int, *lanes: Any) -> Any:
+    """`function` on each `lockstep` lanes in turn, which then have a core's cache to themselves."""
+    if row_count(lanes) == lockstep:
+        return function(*lanes)
+    grouped = jax.tree.map(lambda leaf: leaf.reshape(-1, lockstep, *leaf.shape[1:]), lanes)
+    made = lax.map(lambda group: function(*group), grouped)
+    return jax.tree.map(lambda leaf: leaf.reshape(len(leaf) * lockstep, *leaf.shape[2:]), made)
+
+
+def _begin(shape: _Shape, shared: list[Any], own: list[Any], keys: Array) -> tuple[Run, Records]:
     def one(own: list[Any], key: Array) -> tuple[Run, Records]:
-        job = layout.job(shared, own)
+        job = shape.layout.job(shared, own)
         return step(job, unborn(job, key))
 
-    return jax.vmap(one)(own, keys)
+    return _in_groups(jax.vmap(one), shape.lockstep, own, keys)
 
 
 def _advance(
-    static: tuple[Layout, int],
-    shared: list[Any],
-    own: list[Any],
-    runs: Run,
-    busy: Array,
-    bounds: Array,
+    shape: _Shape, shared: list[Any], own: list[Any], runs: Run, busy: Array, bounds: Array
+) -> tuple[Array, Run, Records]:
+    loop = functools.partial(_loop, shape, shared, bounds)
+    return _in_groups(loop, shape.lockstep, own, runs, busy)
+
+
+def _loop(
+    shape: _Shape, shared: list[Any], bounds: Array, own: list[Any], runs: Run, busy: Array
 ) -> tuple[Array, Run, Records]:
     """The scan of `evolve`, with its length traced so that a chunk can end at any step."""
-    layout, capacity = static
-    steps, quorum = bounds
+    layout = shape.layout
+    steps, quorum = bounds[0], bounds[1] * (busy.sum(dtype=jnp.int32) // 2)
 
     @jax.jit
     @jax.vmap
@@ -171,5 +195,6 @@ def _advance(
 
     records = step_all.eval_shape(own, runs)[1]
     blank = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), records)
-    pages = each(lambda job, records: empty_pages(job, records, capacity), blank)
-    return lax.while_loop(more, next_step, (jnp.int32(0), layout.placed(runs), pages))
+    pages = each(lambda job, records: empty_pages(job, records, shape.capacity), blank)
+    taken, runs, pages = lax.while_loop(more, next_step, (jnp.int32(0), layout.placed(runs), pages))
+    return jnp.full(len(busy), taken), runs, pages

@@ -1,18 +1,18 @@
 """What identifies a call, so that a checkpoint or a process can refuse another."""
 
-import hashlib
 from typing import Any
 
 import jax
 import numpy as np
 
 from gajax.loop import Job
-from gajax.loop.step import step, unborn
-from gajax.results.axes import Axis
+from gajax.loop.step import conclude, propose, step, unborn
 from gajax.runner.batch import Batch
+from gajax.runner.grid import Grid
+from gajax.runner.scoring import Scorer
 from gajax.runner.workload import Workload
-from gajax.settings.paths import describe
-from gajax.settings.tracing import Traced, array_digest, holds_user_code
+from gajax.settings.describing import changes, digest
+from gajax.settings.tracing import Traced, holds_user_code
 from gajax.version import __version__
 
 Fingerprint = dict[str, Any]
@@ -22,41 +22,38 @@ _CODE = "the code or the captured values of "
 _FREE = ("generations", "name", "optimum", "python")
 
 
-def fingerprint(batches: list[Batch], axes: tuple[Axis, ...]) -> Fingerprint:
+def fingerprint(grid: Grid, batches: list[Batch]) -> Fingerprint:
     """The settings, the seeds and digests of the users' code, by the names that messages use."""
-    seeds = axes[-1].labels
+    seeds = batches[0].seeds
     found: Fingerprint = {
-        "seeds": seeds.tolist()
-        if len(seeds) <= 8
-        else f"{len(seeds)} seeds, {array_digest(seeds)[:8]}",
-        "sweeps": [[axis.name, axis.members] for axis in axes[:-1]],
+        "seeds": seeds.tolist() if len(seeds) <= 8 else f"{len(seeds)} seeds, {digest(seeds)[:8]}",
+        "sweeps": [[axis.name, axis.members] for axis in grid.axes],
         "jax_enable_x64": bool(jax.config.jax_enable_x64),
     }
-    described = [describe(template) for batch in batches for template in batch.templates]
+    found |= {f"the sweep of {name}": values for name, values in grid.numbers.items()}
+    described = [settings for batch in batches for settings in batch.settings]
     traced = {role for role, f in batches[0].job.problem.functions.items() if isinstance(f, Traced)}
     for name in {name: None for one in described for name in one if name not in _FREE}:
         # A traced function is known by what it computes, whatever it is called.
         values = [name in one and (name in traced or one[name]) for one in described]
         found[name] = values[0] if values.count(values[0]) == len(values) else values
-    if python := batches[0].templates[0].problem.python:
+    if python := batches[0].problem.python:
         found["python"] = {
             name: getattr(python, name, None) or None for name in ("version", "noisy")
         }
     for batch in batches:
-        for role, digest in _code_digests(batch).items():
-            found[_CODE + role] = found.get(_CODE + role, "") + digest[:16]
+        for role, code in _code_digests(batch).items():
+            found[_CODE + role] = found.get(_CODE + role, "") + code
     return {"versions": [__version__, jax.__version__], "settings": found}
 
 
 def differences(stored: Fingerprint, current: Fingerprint) -> list[str]:
     """What differs, in words. Traces are compared only within one version of gajax and JAX."""
-    old, new = stored["settings"], current["settings"]
     same_versions = stored["versions"] == current["versions"]
     return [
-        name if name.startswith(_CODE) else f"{name} was {old.get(name)} and is now {new.get(name)}"
-        for name in {**old, **new}
-        if str(old.get(name)) != str(new.get(name))
-        and (same_versions or not name.startswith(_CODE))
+        name if name.startswith(_CODE) else change
+        for name, change in changes(stored["settings"], current["settings"]).items()
+        if same_versions or not name.startswith(_CODE)
     ]
 
 
@@ -64,10 +61,10 @@ def scores_alike(workload: Workload) -> bool:
     """Whether a stored population still gets its stored fitness, for when traces cannot tell."""
     ledger, batch = workload.ledger, workload.ledger.batch
     begun = np.flatnonzero(ledger.generation >= 0)
-    if not len(begun) or batch.job.problem.changing or batch.templates[0].problem.python:
+    if not len(begun) or batch.job.problem.changing or batch.problem.python:
         return True
     population = jax.tree.map(lambda leaf: leaf[begun[0]], ledger.runs.state.population)
-    problem = batch.job_of(begun[0]).problem
+    problem = batch.job_of(int(begun[0])).problem
     again = jax.jit(type(problem).score)(problem, jax.random.key(0), population.genomes, 0).fitness
     stored = population.evaluation.fitness
     if stored.dtype.kind in "iub":
@@ -77,22 +74,23 @@ def scores_alike(workload: Workload) -> bool:
 
 
 def _code_digests(batch: Batch) -> dict[str, str]:
-    job = batch.job
-    code = {
-        f"the function {role}=": f
-        for role, f in job.problem.functions.items()
-        if isinstance(f, Traced)
-    }
-    if holds_user_code(job) and not batch.templates[0].problem.python:
-        code["the user's functions and classes"] = Traced.of(_two_steps, job, jax.random.key(0))
-    varying = [values for name, (values, _) in batch.varying.items() if name.startswith(".problem")]
-    return {
-        role: hashlib.sha256(
-            "".join([f.code.digest, *map(array_digest, [*f.constants, *varying])]).encode()
-        ).hexdigest()
-        for role, f in code.items()
-    }
+    functions: dict[str, Any] = batch.job.problem.functions
+    code = {f"the function {role}=": f for role, f in functions.items() if isinstance(f, Traced)}
+    if holds_user_code(batch.job):
+        blank = Scorer(batch.problem).blank if batch.problem.python else None
+        code["the user's functions and classes"] = Traced.of(_two_steps, batch.job, blank)
+    varying = [one.values for name, one in batch.varying.items() if name.startswith(".problem")]
+    return {role: digest([f.code.digest, f.constants, varying]) for role, f in code.items()}
 
 
-def _two_steps(job: Job, key: Any) -> Any:
-    return step(job, step(job, unborn(job, key))[0])
+def _two_steps(job: Job, blank: Any) -> Any:
+    """All the code of a run on the device. A Python fitness is stood in for by `blank`."""
+    run = unborn(job, jax.random.key(0))
+    for _ in range(2):
+        if blank is None:
+            run, records = step(job, run)
+        else:
+            brood = propose(job, run)
+            told = jax.vmap(lambda _: blank)(brood.parents)
+            run, records = conclude(job, run, brood, told)
+    return run, records

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections import Counter
 from typing import Any
 
 import jax
@@ -9,9 +10,10 @@ import numpy as np
 
 from gajax.loop import Job
 from gajax.results.axes import Axis
-from gajax.runner.batch import Batch, Varying, for_device, named_leaves
+from gajax.runner.batch import Batch, Varying, for_device, host_identity, named_leaves
 from gajax.settings import Settings, Sweep
 from gajax.settings.base import Path, walk
+from gajax.settings.describing import describe
 from gajax.settings.paths import path_name, range_at, substitute, value_at
 
 
@@ -62,9 +64,22 @@ class Grid:
             alike.setdefault((_signature(ready), tuple(numbers)), []).append((*member, numbers))
         return [self._merge(members, seeds) for members in alike.values()]
 
+    @property
+    def numbers(self) -> dict[str, list[Any]]:
+        """The plain values of each sweep, whatever their labels."""
+        return {
+            path_name(path): list(filter(_is_plain, sweep.values))
+            for sweeps in self.sweeps
+            for path, sweep in sweeps.items()
+        }
+
     def _is_numeric(self, sweeps: dict[Path, Sweep]) -> bool:
+        """Whether the sweeps are of numbers on the device that no check relates to others."""
         return all(
-            range_at(self.job, path) and all(isinstance(v, int | float) for v in sweep.values)
+            range_at(self.job, path)
+            and all(isinstance(value, int | float) for value in sweep.values)
+            and type(value_at(self.job, path[:-1])).check is Settings.check
+            and path[:2] != ("problem", "data")
             for path, sweep in sweeps.items()
         )
 
@@ -96,17 +111,14 @@ class Grid:
                     varying[name] = Varying(np.stack(values), template_of)
         # A copy, so that a replay is not changed by what the user later does to an array.
         job = jax.tree.map(lambda x: np.array(x) if isinstance(x, np.ndarray) else x, jobs[0])
-        return Batch(job, varying, cells, seeds, originals, template_of)
+        settings = [describe(original) for original in originals]
+        return Batch(job, varying, cells, seeds, originals[0].problem, settings, template_of)
 
 
 def _signature(job: Job) -> Any:
     """Equal for jobs that can share a batch. A batch has one space, and one Python fitness."""
-    problem = job.problem
-    on_host = (
-        (id(problem.data), problem.python, *problem.functions.values()) if problem.python else ()
-    )
     leaves, structure = jax.tree.flatten(for_device(job))
-    return structure, tuple((np.shape(x), x.dtype) for x in leaves), problem.space, on_host
+    return structure, tuple((np.shape(x), x.dtype) for x in leaves), host_identity(job.problem)
 
 
 def _refuse_nested(path: Path, sweep: Sweep) -> None:
@@ -128,7 +140,7 @@ def _axis(sweeps: dict[Path, Sweep]) -> Axis:
     if len(set(map(id, sweeps.values()))) > 1 and first.labels is None:
         labels = list(range(len(labels)))
     elif len(set(labels)) < len(labels):
-        if first.name is None and all(map(_is_plain, first.labels or first.values)):
+        if name in members:
             raise ValueError(f"The Sweep of {name} has a value twice: {labels}")
         labels = list(range(len(labels)))
     return Axis(name, labels, members)
@@ -148,4 +160,11 @@ def _labels(sweep: Sweep) -> list[Any]:
             return getattr(value, "name", None) or repr(value)
         return getattr(value, "__name__", position) if sweep.labels is None else str(value)
 
-    return [label(*pair) for pair in enumerate(sweep.labels or sweep.values)]
+    values = sweep.labels or sweep.values
+    labels = [label(*pair) for pair in enumerate(values)]
+    # Two lambdas, or two instances of one problem, have the same name.
+    counts = Counter(labels)
+    return [
+        text if counts[text] == 1 or _is_plain(values[at]) else f"{text} #{at}"
+        for at, text in enumerate(labels)
+    ]

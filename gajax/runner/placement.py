@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gajax.algorithms import Islands
 from gajax.runner import tiling
-from gajax.runner.batch import Batch
+from gajax.runner.batch import Batch, host_identity
 from gajax.runner.engine import DeviceEngine, Engine
 from gajax.runner.memory import device_bytes, require
 from gajax.runner.python_fitness import PythonEngine
@@ -28,7 +28,7 @@ def choose_placements(batches: list[Batch], team: Team) -> list[Placement]:
     divisible = all(
         isinstance(batch.job.algorithm, Islands)
         and batch.job.algorithm.count > runs
-        and not batch.templates[0].problem.python
+        and not batch.problem.python
         for batch in batches
     )
     if divisible and 2 * runs <= len(team.all_devices):
@@ -57,10 +57,10 @@ def build_engines(
 def _engine(
     batch: Batch, placement: Placement, team: Team, devices: list[Any], scorers: dict[Any, Scorer]
 ) -> Engine:
-    problem = batch.templates[0].problem
+    problem = batch.problem
     if problem.python:
         # Cells that differ only in their GA share what they have scored.
-        same = (problem.space, id(problem.data), problem.python, *problem.functions.values())
+        same = host_identity(problem)
         scorers[same] = scorers.get(same) or Scorer(problem)
         return PythonEngine(batch, devices[0], scorers[same])
     if placement.spread == "devices":

@@ -20,8 +20,8 @@ class PythonEngine(SteppedEngine):
 
     def __init__(self, batch: Batch, device: Any, scorer: Scorer) -> None:
         self.scorer = scorer
-        self.failures: dict[int, dict[str, Failure]] = {}
-        """For each run, the different genomes that failed and were ranked last."""
+        self.failures: dict[str, Failure] = {}
+        """What failed and was ranked last, by the run's row, a space and the genome's digest."""
         self._proposing: dict[bool, Any] = {}
         self._user_x64 = jax.config.jax_enable_x64
         super().__init__(batch, device, x64=True)
@@ -40,9 +40,10 @@ class PythonEngine(SteppedEngine):
         brood, decoded, keys = self.call(self._proposing[begun], *inputs, run)
         generation = int(run.state.generation) + 1
         stored, decoded, keys = jax.tree.map(np.asarray, (brood.genomes, decoded, keys))
-        evaluation, failures = self.scorer.score(stored, decoded, keys, generation)
-        if failures:
-            self.failures[row] = failures | self.failures.get(row, {})
+        cell = int(self.batch.cells[row // len(self.batch.seeds)])
+        evaluation, failures = self.scorer.score(stored, decoded, keys, generation, cell)
+        for name, failure in failures.items():
+            self.failures.setdefault(f"{row} {name}", failure)
         return brood, evaluation
 
 

@@ -1,6 +1,7 @@
 """Repeat one run of a result, bit for bit."""
 
 import dataclasses
+import math
 from typing import Any
 
 import jax
@@ -20,7 +21,7 @@ from gajax.runner.placement import Placement, build_engines
 from gajax.runner.scheduler import Scheduler
 from gajax.runner.team import Team
 from gajax.runner.workload import Workload
-from gajax.settings.paths import describe
+from gajax.settings.describing import changes
 
 # What only ends a run or watches it, or is only for people.
 _BESIDE_THE_POINT = ("generations", "target", "stop", "record", "name", "optimum", "python")
@@ -45,9 +46,8 @@ def replay(
     if problem is None and batches is not None:
         batch = _remembered(batches[cell.block_of[cell.picked]], int(rows[0]))
     else:
-        batch = _rebuilt(
-            cell, Job(problem, GA() if algorithm is None else algorithm, initial=initial)
-        )
+        algorithm = GA() if algorithm is None else algorithm
+        batch = _rebuilt(cell, Job(problem, algorithm, cell.generations, initial=initial))
     batch = _to_repeat(batch, cell, as_recorders(record, "record"))
 
     team = Team(devices or jax.local_devices())
@@ -76,15 +76,14 @@ def replay(
     repeated = dataclasses.replace(
         repeated,
         columns=repeated.columns | ending,
-        settings=lambda: [cell.settings],
+        settings=[cell.settings],
         notes=block.notes,
     )
     return dataclasses.replace(again, blocks=(repeated,))
 
 
 def _remembered(batch: Batch, row: int) -> Batch:
-    template = batch.templates[batch.template_of[row // len(batch.seeds)]]
-    return dataclasses.replace(batch, job=batch.job_of(row), templates=(template,))
+    return dataclasses.replace(batch, job=batch.job_of(row))
 
 
 def _rebuilt(cell: Result, job: Job) -> Batch:
@@ -104,24 +103,16 @@ def _rebuilt(cell: Result, job: Job) -> Batch:
             raise ValueError(f"The run had {wanted}, which the Sweep of {axis.name} does not hold")
         positions.append(matches[0])
     [batch] = Grid(grid.job_at(tuple(positions))).batches(np.zeros(1, np.int64))
-    given, recorded = describe(batch.templates[0]), cell.settings
-    traced = batch.job.problem.functions
+    # What was swept is known here by its label, so only the check of the repeat can tell.
+    free = {*_BESIDE_THE_POINT, *batch.job.problem.functions, *cell.coords}
     unlike = [
-        f"{name} was {recorded.get(name)} and is now {value}"
-        for name, value in given.items()
-        if name.partition(".")[0] not in (*_BESIDE_THE_POINT, *traced)
-        and not _agrees(value, recorded.get(name), swept=name in cell.coords)
+        change
+        for name, change in changes(cell.settings, batch.settings[0]).items()
+        if name in batch.settings[0] and not {name, name.partition(".")[0]} & free
     ]
     if unlike:
         raise ValueError(f"These are not the settings of the run: {'; '.join(unlike)}")
     return batch
-
-
-def _agrees(given: Any, recorded: Any, swept: bool) -> bool:
-    if isinstance(given, float) and isinstance(recorded, int | float):
-        return np.float32(given) == np.float32(recorded)
-    # The label of a swept operator or array is not its description; the repeat's check covers it.
-    return given == recorded or (swept and isinstance(given, str))
 
 
 def _to_repeat(batch: Batch, cell: Result, record: tuple[Any, ...]) -> Batch:
@@ -137,7 +128,7 @@ def _to_repeat(batch: Batch, cell: Result, record: tuple[Any, ...]) -> Batch:
         for name in cell.note("varying")
         if name in leaves
     }
-    return Batch(job, varying, only, np.array([cell.seeds]), batch.templates, only)
+    return Batch(job, varying, only, np.array([cell.seeds]), batch.problem, [{}], only)
 
 
 def _narrowed(axis: Axis, at: int) -> Axis:
@@ -146,16 +137,17 @@ def _narrowed(axis: Axis, at: int) -> Axis:
 
 
 def _check_repeat(original: Result, again: Result) -> None:
-    before, after = original.history["best"], again.history["best"]
+    everies = [result.parts[0][0].history["best"].every for result in (original, again)]
+    both = math.lcm(*everies)
+    before, after = (
+        result.history["best"][:: both // every]
+        for result, every in zip((original, again), everies, strict=True)
+    )
     same = (before == after) | ((before != before) & (after != after))
     if same.all() and np.array_equal(original.fitness, again.fitness, equal_nan=True):
         return
-    where = "its last population" if same.all() else f"generation {np.argwhere(~same)[0, 0]}"
-    changed = [
-        f"{name} was {value} and is now {again.provenance[name]}"
-        for name, value in original.provenance.items()
-        if again.provenance[name] != value
-    ]
+    where = "its last population" if same.all() else f"generation {both * np.argwhere(~same)[0, 0]}"
+    changed = changes(original.provenance, again.provenance).values()
     raise ValueError(
         f"The replay departs from the recorded run in {where}. The fitness, its data, an operator "
         f"or the machine is not the same{''.join(f'; {change}' for change in changed)}."

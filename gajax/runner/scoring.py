@@ -28,13 +28,13 @@ class FitnessError(RuntimeError):
 
 
 class Scorer:
-    """Scores genomes for one problem, and remembers the scores of a fixed fitness."""
+    """Scores genomes for one problem, and remembers the scores."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.caller = problem, Caller(problem)
         self.known: dict[str, tuple[Any, str | None]] = {}
         """By a genome's digest: the leaves of its evaluation, and its error if it failed."""
-        self._remembers = not problem.changing
+        self._changing = problem.changing
         self._one_number = not (problem.constraints or problem.parts or problem.objective_names)
 
     @cached_property
@@ -46,12 +46,13 @@ class Scorer:
         return Evaluation(fitness, violation, self._blank_parts() if problem.parts else None)
 
     def score(
-        self, stored: Any, decoded: Any, keys: np.ndarray, generation: int
+        self, stored: Any, decoded: Any, keys: np.ndarray, generation: int, cell: int
     ) -> tuple[Evaluation, dict[str, Failure]]:
         """The evaluation of a brood, and the failures in it that rank last."""
         count, genomes = row_count(stored), self.problem.space.present(decoded)
-        names = _digests(stored) if self._remembers else [f"{generation}.{i}" for i in range(count)]
-        known = self.known if self._remembers else {}
+        # A changing score holds for one occasion, which only a resumed run meets again.
+        occasion = [keys[:count], np.full((count, 1), cell)] if self._changing else []
+        names, known = _digests([*jax.tree.leaves(stored), *occasion]), self.known
         new = list({name: row for row, name in enumerate(names) if name not in known}.values())
         blanks, structure = jax.tree.flatten(self.blank)
         fatal = None
@@ -121,8 +122,8 @@ def _rows(genomes: Any, rows: list[int]) -> list[Any]:
     return [jax.tree.unflatten(structure, genes) for genes in zip(*columns, strict=True)]
 
 
-def _digests(stored: Any) -> list[str]:
-    leaves = [np.ascontiguousarray(leaf).view(np.uint8) for leaf in jax.tree.leaves(stored)]
+def _digests(arrays: list[np.ndarray]) -> list[str]:
+    leaves = [np.ascontiguousarray(array).view(np.uint8) for array in arrays]
     return [hashlib.blake2b(row, digest_size=16).hexdigest() for row in np.concatenate(leaves, 1)]
 
 

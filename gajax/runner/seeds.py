@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import numpy as np
 
 from gajax.settings.fields import Range
@@ -12,6 +13,10 @@ _SEED = Range(0, 2**63 - 1, whole=True)
 
 def as_seeds(seed: Any, seeds: Any) -> np.ndarray:
     """The seeds that `seed=` or `seeds=` asks for. With neither, seed 0."""
+    if any(
+        isinstance(one, jax.Array) and one.dtype.name.startswith("key") for one in (seed, seeds)
+    ):
+        raise TypeError("Seeds are whole numbers, such as seed=0; a JAX key goes to gx.evolve")
     if seeds is None:
         return np.array([_SEED.check(0 if seed is None else seed, "seed")], np.int64)
     if seed is not None:

@@ -87,7 +87,7 @@ class SteppedEngine(Engine):
             )
             for name, recorder in job.recorders.items()
         }
-        return Chunk(*jax.tree.map(lambda leaf: leaf[None], (run, first, pages)), error)
+        return jax.tree.map(lambda leaf: leaf[None], Chunk(run, first, pages))._replace(error=error)
 
     def _step(self, begun: bool, row: int, inputs: Any, run: Run) -> tuple[Run, Records]:
         scored = self.score(begun, row, inputs, run)

@@ -1,5 +1,6 @@
 """How many runs a device computes at once."""
 
+import math
 import os
 from typing import Any
 
@@ -9,8 +10,9 @@ from gajax.objective.capture import stored_genome
 from gajax.runner.batch import Batch
 from gajax.runner.memory import device_bytes, host_bytes, require, tree_bytes
 
-# Large enough to hide the cost of each kernel's launch, and small enough to stay in cache.
-_CACHED_BYTES = 2**20
+# On a CPU, a tile is large enough to hide the cost of a call. Its runs go in lockstep in groups
+# that are large enough to hide the cost of each kernel, and small enough to stay in cache.
+_TILE_BYTES, _LOCKSTEP_BYTES = 2**22, 2**15
 _BYTES_A_MEMBER = 48
 _COPIES_IN_FLIGHT = 4
 SMALLER = "Use a smaller population or genome."
@@ -50,7 +52,7 @@ def searches_locally(batch: Batch) -> bool:
 
 def tile_width(batch: Batch, devices: list[Any], processes: int) -> int:
     """Cache-sized on a CPU, and as wide as memory allows on an accelerator."""
-    each = population_bytes(batch) + _BYTES_A_MEMBER * batch.job.algorithm.size
+    each = _working_bytes(batch)
     if devices[0].platform != "cpu":
         widest = device_bytes(devices[0]) / (8 * _COPIES_IN_FLIGHT * each)
         shares = len(devices) * processes
@@ -61,7 +63,18 @@ def tile_width(batch: Batch, devices: list[Any], processes: int) -> int:
     # A tile costs as much with one run left as with all, so early stopping gets more tiles.
     tiles = core_count() * processes * (8 if batch.job.stop_rules else 1)
     # A power of two, so that other numbers of seeds often find their program compiled.
-    return power_of_two_within(min(_CACHED_BYTES / each, batch.size / tiles))
+    return power_of_two_within(min(_TILE_BYTES / each, batch.size / tiles))
+
+
+def lockstep_width(batch: Batch, width: int, device: Any) -> int:
+    """How many of a tile's runs are computed as one `vmap`."""
+    if device.platform != "cpu":
+        return width
+    return math.gcd(width, power_of_two_within(_LOCKSTEP_BYTES / _working_bytes(batch)))
+
+
+def _working_bytes(batch: Batch) -> int:
+    return population_bytes(batch) + _BYTES_A_MEMBER * batch.job.algorithm.size
 
 
 def power_of_two_within(limit: float) -> int:

@@ -25,7 +25,7 @@ class Outbox:
         """Count all that there is now as handed out."""
         self._history = [{n: len(e) for n, e in w.ledger.history.items()} for w in self.workloads]
         self._scores = [len(_known(workload)) for workload in self.workloads]
-        self._failures = [{row: len(f) for row, f in _failures(w).items()} for w in self.workloads]
+        self._failures = [len(_failures(workload)) for workload in self.workloads]
 
     def news(self) -> Arrays:
         """The new history, and what a Python fitness has newly scored."""
@@ -38,12 +38,10 @@ class Outbox:
             # Batches may share their scores, which the first of them then hands out.
             known = _known(workload)
             shared = any(known is _known(earlier) for earlier in self.workloads[:batch])
-            count = 0 if shared else len(known) - self._scores[batch]
-            scores = dict(itertools.islice(reversed(known.items()), count))
-            sent = self._failures[batch]
-            failures = {r: f for r, f in _failures(workload).items() if len(f) != sent.get(r)}
+            scores = {} if shared else _after(known, self._scores[batch])
+            failures = _after(_failures(workload), self._failures[batch])
             if scores or failures:
-                text = json.dumps([scores, list(failures.items())])
+                text = json.dumps([scores, failures])
                 arrays[f"{batch}.scores"] = np.frombuffer(text.encode(), np.uint8)
         return arrays
 
@@ -72,7 +70,14 @@ def absorb(workloads: list[Workload], arrays: Arrays) -> None:
         if f"{batch}.scores" in arrays:
             scores, failures = json.loads(arrays[f"{batch}.scores"].tobytes())
             _known(workload).update(scores)
-            _failures(workload).update(failures)
+            for name, failure in failures.items():
+                met = (_failures(workload).get(name, failure), failure)
+                _failures(workload)[name] = min(met, key=lambda one: one["generation"])
+
+
+def _after(entries: dict[str, Any], count: int) -> dict[str, Any]:
+    """The entries that joined a dict after its first `count`."""
+    return dict(itertools.islice(reversed(entries.items()), len(entries) - count))
 
 
 def _named(prefix: str, tree: Any) -> Arrays:
@@ -95,5 +100,5 @@ def _known(workload: Workload) -> dict[str, Any]:
     return workload.engine.scorer.known if isinstance(workload.engine, PythonEngine) else {}
 
 
-def _failures(workload: Workload) -> dict[int, Any]:
+def _failures(workload: Workload) -> dict[str, Any]:
     return workload.engine.failures if isinstance(workload.engine, PythonEngine) else {}

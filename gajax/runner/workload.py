@@ -63,9 +63,9 @@ class Workload:
         rows, ledger = tile.rows[tile.busy], self.ledger
         left = ledger.limits[rows] - np.maximum(ledger.generation[rows], 0)
         if not ledger.batch.job.stop_rules:
-            return Limits(int(left.min()), seconds, 0)
+            return Limits(int(left.min()), seconds, at_half=False)
         # A half-empty tile comes back, to be merged with another.
-        return Limits(int(left.max()), seconds, len(rows) // 2 if others_wait else 0)
+        return Limits(int(left.max()), seconds, at_half=others_wait)
 
     def enter(self, tile: Tile, chunk: Chunk) -> None:
         """Take a finished chunk, and queue its runs again."""

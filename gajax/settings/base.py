@@ -14,6 +14,8 @@ from gajax.settings.placeholders import Sweep, each
 
 Path = tuple[Any, ...]
 
+_LONGEST_LIST_OF_SETTINGS = 1024
+
 
 @dataclass_transform(frozen_default=True, eq_default=False)
 class Settings:
@@ -94,8 +96,13 @@ def children(node: Any) -> Iterator[tuple[Any, Any]]:
 def walk(node: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
     """Every value under `node`, itself first, in the order in which fields are declared."""
     yield path, node
-    for name, child in children(node):
+    for name, child in () if is_bulk(node) else children(node):
         yield from walk(child, (*path, name))
+
+
+def is_bulk(node: Any) -> bool:
+    """Whether a container is too long to hold settings, and so is only data."""
+    return isinstance(node, dict | list | tuple) and len(node) > _LONGEST_LIST_OF_SETTINGS
 
 
 def _brief(value: Any) -> str:

@@ -56,7 +56,10 @@ class Range:
 
     def check(self, value: Any, name: str) -> Any:
         """The Python number that `value` holds, if it is in range."""
-        scalar = np.asarray(value) if isinstance(value, int | float) or _is_array(value) else None
+        if isinstance(value, jax.core.Tracer):
+            raise TypeError(f"{name} fixes a shape, so it must be static, not traced by JAX")
+        is_number = isinstance(value, int | float) or _is_array_of_numbers(value)
+        scalar = np.asarray(value) if is_number else None
         if scalar is None or scalar.ndim or scalar.dtype.kind not in "iufO":
             raise TypeError(f"{name} must be {self}; got {value!r}")
         number = scalar.item()
@@ -75,8 +78,9 @@ class Range:
         return kind if self.low == -_FLOAT32_MAX else f"{kind} of at least {self.low}"
 
 
-def _is_array(value: Any) -> bool:
-    return isinstance(value, np.generic | np.ndarray | jax.Array)
+def _is_array_of_numbers(value: Any) -> bool:
+    is_array = isinstance(value, np.generic | np.ndarray | jax.Array)
+    return is_array and jax.dtypes.issubdtype(value.dtype, np.number)
 
 
 def field(accept: Accept, role: Any = "traced", default: Any = MISSING, **options: Any) -> Any:

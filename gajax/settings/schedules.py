@@ -158,8 +158,11 @@ def check_schedules(node: Any, generations: int) -> None:
         allowed = range_at(node, path)
         if allowed is None or schedule.extremes():
             continue
+        values = jax.vmap(_value, (None, 0))(schedule, steps)
+        if isinstance(values, jax.core.Tracer):
+            continue
         # Generation 0 breeds nothing, so `1 / generation` is a fair schedule.
-        values = np.asarray(jax.vmap(_value, (None, 0))(schedule, steps))[min(generations, 1) :]
+        values = np.asarray(values)[min(generations, 1) :]
         values = np.round(values) if allowed.whole else values
         for at in (np.argmin(values), np.argmax(values)):
             allowed.check(values[at], f"The schedule of {path_name(path)} in generation {at + 1}")

@@ -4,7 +4,7 @@ In a notebook, functions get redefined and the globals that they read get change
 is traced afresh on each call, its constants become arguments, and equal traces share compiled code.
 """
 
-import hashlib
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 from jax.extend import core
 
 from gajax.settings.base import Settings, walk
+from gajax.settings.describing import digest
 from gajax.settings.functions import Function
 
 # These only carry rules for differentiation and batching, as fresh Python objects.
@@ -26,7 +27,7 @@ class _Code:
         self.jaxpr, self.outputs, self.parameters, self.name = jaxpr, outputs, parameters, name
         self.objects: list[Any] = []
         text = "\n".join([str(outputs), str(sorted(parameters)), *_lines(jaxpr, self.objects)])
-        self.digest = hashlib.sha256(text.encode()).hexdigest()
+        self.digest = digest(text)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, _Code) and (self.digest, self.objects) == (
@@ -85,6 +86,12 @@ class Traced:
 
 def holds_user_code(node: Any) -> bool:
     """Whether settings hold a function or a class that may read changing globals."""
+    return _holds_user_code(jax.tree.structure(node))
+
+
+@functools.lru_cache(maxsize=64)
+def _holds_user_code(structure: Any) -> bool:
+    node = structure.unflatten([None] * structure.num_leaves)
     return any(
         not _is_ours(value.function if isinstance(value, Function) else type(value))
         for _, value in walk(node)
@@ -120,7 +127,7 @@ def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
 
     def name_of(variable: Any) -> Any:
         if isinstance(variable, core.Literal):
-            return array_digest(variable.val)
+            return digest(np.asarray(variable.val))
         return numbers.setdefault(variable, len(numbers))
 
     def names(variables: Any) -> str:
@@ -140,7 +147,7 @@ def _lines(jaxpr: Any, objects: list[Any]) -> Iterator[str]:
 
 def _parameter_lines(value: Any, objects: list[Any]) -> Iterator[str]:
     if isinstance(value, core.ClosedJaxpr):
-        yield from map(array_digest, value.consts)
+        yield from map(digest, value.consts)
         yield from _lines(value.jaxpr, objects)
     elif isinstance(value, core.Jaxpr):
         yield from _lines(value, objects)
@@ -149,15 +156,8 @@ def _parameter_lines(value: Any, objects: list[Any]) -> Iterator[str]:
         for item in value:
             yield from _parameter_lines(item, objects)
     elif isinstance(value, np.ndarray | jax.Array):
-        yield array_digest(value)
+        yield digest(value)
     elif (callable(value) and not isinstance(value, type)) or " at 0x" in repr(value):
         objects.append(value)
     else:
         yield repr(value)
-
-
-def array_digest(value: Any) -> str:
-    """A digest of an array, a number or a key."""
-    if isinstance(value, jax.Array) and jax.dtypes.issubdtype(value.dtype, jax.dtypes.prng_key):
-        value = jax.random.key_data(value)
-    return hashlib.sha256(np.asarray(value).tobytes()).hexdigest()

@@ -30,7 +30,7 @@ def made(best_fitness, sweeps=None, *, maximize=True, name="made", history=None,
     block = Block(
         {name: Column(values) for name, values in flat.items()},
         {name: Series(Column(values), counts, 1) for name, values in history.items()},
-        lambda: [{}],
+        [{}],
         notes,
     )
     axes = [Axis(name, labels, {name: labels}) for name, labels in (sweeps or {}).items()]

@@ -108,6 +108,18 @@ def test_another_call_is_refused_saying_what_differs(folder, change, message):
         run(checkpoint=folder, **change)
 
 
+def test_other_numbers_under_the_same_labels_are_refused(tmp_path):
+    def labelled(*sigmas):
+        return gx.GA(8, mutation=gx.mutation.Gaussian(gx.Sweep(sigmas, labels=["low", "high"])))
+
+    cell = run(ga=labelled(0.05, 0.3), checkpoint=tmp_path).sel(
+        {"mutation.sigma": "high", "seed": 0}
+    )
+    assert_same(cell.replay(PROBLEM, labelled(0.05, 0.3)).population, cell.population)
+    with pytest.raises(ValueError, match=r"sweep of mutation\.sigma was \[0.05, 0.3\]"):
+        run(ga=labelled(0.05, 0.9), checkpoint=tmp_path)
+
+
 def test_a_function_is_known_by_what_it_computes(folder, straight):
     renamed = PROBLEM.replace(minimize=lambda x, data: (data * x * x).sum())
     assert_same(outcome(run(renamed, checkpoint=folder)), straight)
@@ -146,7 +158,15 @@ def test_seconds_are_the_total_over_all_calls(tmp_path):
     assert_same(outcome(run(generations=None, seconds=0.3, checkpoint=tmp_path)), outcome(first))
 
 
-def test_ctrl_c_hands_over_the_runs_so_far_and_saves_them(tmp_path, straight, eager):
+@pytest.fixture
+def ctrl_c():
+    """A job in a shell's background starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_hands_over_the_runs_so_far_and_saves_them(tmp_path, straight, eager, ctrl_c):
     def press(progress):
         if progress.generations > 15:
             assert progress.best_fitness == np.nanmin(progress.result().best_fitness)

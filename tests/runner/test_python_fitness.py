@@ -113,3 +113,42 @@ def test_data_may_be_any_object_and_parts_and_constraints_are_read():
 def test_a_function_that_returns_nothing_is_a_mistake_and_not_a_failure():
     with pytest.raises(TypeError, match="must return one number; got None"):
         run(lambda bits: None, gx.Python(failures="last"))
+
+
+def test_a_resumed_call_lists_the_failures_of_an_unbroken_one(tmp_path):
+    problem = gx.Problem(
+        SPACE, maximize=lambda bits: 1 / int(bits[0]), python=gx.Python(failures="last")
+    )
+    for generations in (2, 4, 8, 8):
+        resumed = gx.run(problem, GA, generations=generations, checkpoint=tmp_path)
+    assert resumed.failures == gx.run(problem, GA, generations=8).failures
+    assert resumed.failures[-1]["generation"] > 4
+
+
+def test_a_noisy_fitness_loses_no_finished_evaluation_either(tmp_path):
+    fitness = Logged(fail_at=17)
+    with pytest.raises(gx.FitnessError):
+        run(fitness, gx.Python(noisy=True), checkpoint=tmp_path)
+    assert run(fitness, gx.Python(noisy=True), checkpoint=tmp_path).evaluations.sum() == len(
+        fitness.seen
+    )
+
+
+def test_a_checkpoint_refuses_other_objects_as_data_and_another_operator(tmp_path):
+    def fitness(bits, data):
+        return data.scale * bits.sum()
+
+    def call(scale, fill):
+        ga = GA.replace(mutation=lambda key, bits: jnp.full(9, fill))
+        return run(fitness, ga=ga, seeds=1, checkpoint=tmp_path, data=Instance(scale))
+
+    assert call(2, True).best_fitness == call(2, True).best_fitness == 18
+    with pytest.raises(ValueError, match="data was Instance"):
+        call(3, True)
+    with pytest.raises(ValueError, match="the user's functions"):
+        call(2, False)
+
+
+class Instance:
+    def __init__(self, scale):
+        self.scale, self.itself = scale, self

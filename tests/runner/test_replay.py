@@ -55,3 +55,17 @@ def test_a_loaded_result_is_replayed_from_its_code_and_checked(sweep, tmp_path):
 def test_many_runs_are_not_replayed_at_once(sweep):
     with pytest.raises(ValueError, match="choose it with sel"):
         sweep.replay()
+
+
+def test_a_loaded_replay_copes_with_lambdas_schedules_sparse_records_and_changed_arrays(tmp_path):
+    weights = np.arange(4, dtype=np.float32)
+    goals = gx.Sweep([lambda bits, data: data @ bits, lambda bits, data: data @ ~bits])
+    problem = gx.Problem(gx.Bits(4), maximize=goals, data=weights)
+    ga = gx.GA(4, mutation=gx.mutation.BitFlip(lambda generation: 0.1 - generation / 100))
+    runs = gx.run(problem, ga, generations=9, record=gx.recording.Best(every=4))
+    weights += 1
+    runs.save(tmp_path / "runs.npz")
+    weights -= 1
+    cell = gx.load(tmp_path / "runs.npz").sel(maximize=runs.coords["maximize"][1])
+    assert cell.coords["maximize"] == "<lambda> #1"
+    assert_same(cell.replay(problem, ga).population, runs.population[1])

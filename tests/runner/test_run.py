@@ -225,6 +225,7 @@ BOX = gx.Problem(gx.Reals(0, 1, 2), minimize=jnp.sum)
         (ONEMAX, {"seed": 1.5}, ValueError, "seed must be a whole number"),
         (ONEMAX, {"seeds": [1, -1]}, ValueError, "Each of seeds"),
         (ONEMAX, {"seeds": [4, 4]}, ValueError, "4 is there twice"),
+        (ONEMAX, {"seed": jax.random.key(0)}, TypeError, "goes to gx.evolve"),
         (ONEMAX, {"seeds": 0}, ValueError, "seeds must be"),
         (ONEMAX, {"seeds": 2, "seed": 1}, TypeError, "not both"),
         (ONEMAX, {"generations": -1}, ValueError, "generations must be"),

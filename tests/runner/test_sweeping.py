@@ -106,3 +106,9 @@ def test_runs_that_have_stopped_stop_costing_steps(monkeypatch):
     assert runs.reached_target.all()
     assert runs.generations.max() > 6 * runs.generations.mean()
     assert sum(lane_steps) < 2.5 * runs.generations.sum()
+
+
+def test_swept_numbers_are_checked_against_their_neighbours():
+    ga = gx.GA(adaptation=gx.adaptation.OneFifth(low=Sweep([0.1, 0.9]), high=0.5))
+    with pytest.raises(ValueError, match="low"):
+        gx.run(ONEMAX, ga, generations=1)

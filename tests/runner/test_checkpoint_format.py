@@ -1,0 +1,30 @@
+"""A checkpoint of format 1 must resume in every later release. Never write `format_1` again."""
+
+import shutil
+from pathlib import Path
+
+import jax.numpy as jnp
+
+import gajax as gx
+from tests.support import assert_same, outcome
+
+STORED = Path(__file__).with_name("format_1")
+
+
+def run(generations, **options):
+    ga = gx.GA(
+        6,
+        gx.selection.Tournament(2),
+        gx.crossover.OnePoint(),
+        gx.mutation.BitFlip(gx.Sweep([0.02, 0.1])),
+        gx.survival.Generational(1),
+    )
+    problem = gx.Problem(gx.Bits(40), maximize=jnp.sum)
+    return gx.run(problem, ga, seeds=2, generations=generations, **options)
+
+
+def test_a_checkpoint_of_format_1_opens_whole_and_extends(tmp_path):
+    folder, chunks = shutil.copytree(STORED, tmp_path / "checkpoint"), []
+    assert_same(outcome(run(4, checkpoint=folder, callback=chunks.append)), outcome(run(4)))
+    assert not chunks
+    assert_same(outcome(run(9, checkpoint=folder)), outcome(run(9)))
