@@ -14,6 +14,7 @@ from gajax.loop.step import Records, Run, empty_pages, is_running, step, unborn,
 from gajax.runner.batch import Batch, Layout
 from gajax.runner.compiling import Program, compile_program, compiler_options
 from gajax.runner.memory import tree_bytes
+from gajax.runner.rounding import steadied
 from gajax.runner.tiling import lockstep_width
 from gajax.settings.tracing import holds_user_code
 
@@ -157,7 +158,7 @@ def _begin(shape: _Shape, shared: list[Any], own: list[Any], keys: Array) -> tup
         job = shape.layout.job(shared, own)
         return step(job, unborn(job, key))
 
-    return _in_groups(jax.vmap(one), shape.lockstep, own, keys)
+    return _in_groups(steadied(jax.jit(jax.vmap(one))), shape.lockstep, own, keys)
 
 
 def _advance(
@@ -188,7 +189,7 @@ def _loop(
 
     def next_step(carry: tuple[Array, Run, Records]) -> tuple[Array, Run, Records]:
         index, before, pages = carry
-        after, records = step_all(own, before)
+        after, records = steadied(step_all)(own, before)
         generations = runs.state.generation + index + 1
         pages = each(lambda job, p, r, g: write(job, p, r, index, g), pages, records, generations)
         return index + 1, layout.placed(after), pages

@@ -47,11 +47,7 @@ def _describe_one(value: Any, exact: bool) -> Any:
     if isinstance(value, Settings):
         return type(value).__name__
     if isinstance(value, np.generic | np.ndarray | jax.Array):
-        if (
-            value.ndim
-            or not jax.dtypes.issubdtype(value.dtype, np.generic)
-            or value.dtype.kind not in "biuf"
-        ):
+        if value.ndim or getattr(value.dtype, "kind", None) not in ("b", "i", "u", "f"):
             return f"{value.dtype}{list(value.shape)} {digest(value)}"
         value = float(str(value)) if value.dtype.kind == "f" else value.item()
     if value is None or isinstance(value, str | int):

@@ -69,3 +69,16 @@ def test_a_loaded_replay_copes_with_lambdas_schedules_sparse_records_and_changed
     cell = gx.load(tmp_path / "runs.npz").sel(maximize=runs.coords["maximize"][1])
     assert cell.coords["maximize"] == "<lambda> #1"
     assert_same(cell.replay(problem, ga).population, runs.population[1])
+
+
+@pytest.mark.parametrize("space", [gx.Reals(-1, 1, 12), gx.Bits(12)], ids=repr)
+def test_recording_never_changes_how_floats_round(space):
+    # Small enough that XLA would make one kernel of the loop, unless the population is recorded.
+    weights = np.linspace(1, 2, 12, dtype=np.float32)
+    problem = gx.Problem(space, minimize=lambda x: (weights * x * x).sum())
+    plain, recorded = (
+        gx.run(problem, gx.GA(8), seeds=12, generations=5, record=record)
+        for record in ((), gx.recording.Population(every=3))
+    )
+    assert_same(recorded.fitness, plain.fitness)
+    assert_same(recorded.history["best"], plain.history["best"])
