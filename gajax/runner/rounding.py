@@ -18,7 +18,7 @@ from gajax.settings.tracing import equations
 
 # What moves floats or holds other operations, and the single IEEE operations of the exact draws.
 _MOVES = {"broadcast_in_dim", "concatenate", "copy", "dynamic_slice", "dynamic_update_slice"}
-_MOVES |= {"gather", "pad", "reshape", "select_n", "slice", "squeeze", "stack", "unstack"}
+_MOVES |= {"gather", "pad", "reshape", "select_n", "slice", "squeeze", "stack", "transpose"}
 _HOLDERS = {"cond", "custom_vmap_call", "jit", "optimization_barrier", "scan", "while"}
 _EXACT = _MOVES | _HOLDERS | {"convert_element_type", "floor", "max", "min", "mul", "sub"}
 
