@@ -158,7 +158,7 @@ def check_schedules(node: Any, generations: int) -> None:
         allowed = range_at(node, path)
         if allowed is None or schedule.extremes():
             continue
-        values = jax.vmap(_value, (None, 0))(schedule, steps)
+        values: Any = jax.vmap(_value, (None, 0))(schedule, steps)
         if isinstance(values, jax.core.Tracer):
             continue
         # Generation 0 breeds nothing, so `1 / generation` is a fair schedule.
