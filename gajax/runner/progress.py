@@ -68,13 +68,18 @@ class Bar:
     """A progress bar that appears once a call has taken a while, where someone is watching."""
 
     def __init__(self, wanted: bool | None, budget: float = math.inf) -> None:
-        watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
-        self._next = _QUIET_SECONDS if (watched if wanted is None else wanted) else math.inf
+        in_notebook = "ipykernel" in sys.modules
+        watched = in_notebook or (sys.stderr is not None and sys.stderr.isatty())
+        # A notebook shows stderr as a warning.
+        self._stream = sys.stdout if in_notebook else sys.stderr
+        self._next = None if (watched if wanted is None else wanted) else math.inf
         self._budget = budget
         self._bar: Any = None
 
     def show(self, progress: Progress) -> None:
-        """Redraw the bar, unless that was done a moment ago."""
+        """Redraw the bar, unless that was done a moment ago. Compiling does not bring it up."""
+        if self._next is None:
+            self._next = progress.seconds + _QUIET_SECONDS
         if progress.seconds >= self._next:
             self._next = progress.seconds + _REFRESH_SECONDS
             self._draw(progress)
@@ -87,12 +92,21 @@ class Bar:
 
     def _draw(self, progress: Progress) -> None:
         done, best = progress._share_done(self._budget), progress.best_fitness
-        text = f"{progress.finished:,}/{progress.runs:,} runs, {progress.generations:,} generations"
+        # Runs that share a time budget all end together, so their count says nothing.
+        ended = f"{progress.finished:,}/" if self._budget == math.inf else ""
+        text = f"{ended}{progress.runs:,} runs, {progress.generations:,} generations"
         text += "" if best is None else f", best {best:.8g}"
         if self._bar is None:
             from tqdm import tqdm
 
             layout = "{percentage:3.0f}%|{bar:20}| {desc} [{elapsed}<{remaining}]"
-            self._bar = tqdm(desc=text, total=1.0, initial=done, bar_format=layout, smoothing=0)
+            self._bar = tqdm(
+                desc=text,
+                total=1.0,
+                initial=done,
+                bar_format=layout,
+                smoothing=0,
+                file=self._stream,
+            )
         self._bar.n = done
         self._bar.set_description_str(text)

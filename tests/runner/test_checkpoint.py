@@ -207,9 +207,11 @@ def test_after_two_kills_the_result_is_that_of_an_unbroken_run(tmp_path):
     assert_same(outcome(resumed), outcome(gx.run(problem, gx.GA(8), **options)))
 
 
-def test_the_bar_appears_only_once_a_call_has_taken_a_while(capsys):
-    run()
+def test_the_bar_appears_only_once_a_call_has_taken_a_while(capsys, monkeypatch):
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     run(progress=True)
     assert capsys.readouterr().err == ""
-    run(generations=None, seconds=1.8, progress=True, record=())
-    assert "0/12 runs" in capsys.readouterr().err
+    monkeypatch.setattr(scheduler, "_CHUNK_SECONDS", 1e-9)
+    pauses = iter([1.6])
+    run(progress=True, callback=lambda progress: time.sleep(next(pauses, 0)))
+    assert "12/12 runs, 120 generations" in capsys.readouterr().err
