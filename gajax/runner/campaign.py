@@ -52,7 +52,7 @@ class Campaign:
         if self.team.size > 1:
             self._check_same_call()
         if folder is not None:
-            self._checkpoint = Checkpoint(folder, self._fingerprint, self.team)
+            self._checkpoint = Checkpoint(folder, self._fingerprint, self.team, self._started)
         with self._checkpoint.claimed() if self._checkpoint else contextlib.nullcontext():
             self._build_workloads()
             if self._checkpoint:

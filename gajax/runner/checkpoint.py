@@ -29,7 +29,7 @@ _TIME_BETWEEN_PER_TIME_WRITING = 20
 class Checkpoint:
     """One process's use of a checkpoint folder."""
 
-    def __init__(self, folder: Any, current: Fingerprint, team: Team) -> None:
+    def __init__(self, folder: Any, current: Fingerprint, team: Team, started: float) -> None:
         if not isinstance(folder, str | os.PathLike):
             raise TypeError(f"checkpoint must be the path of a folder; got {folder!r}")
         self.folder, self._current, self._team = Path(folder).expanduser(), current, team
@@ -37,8 +37,7 @@ class Checkpoint:
         """How the batches were computed, if the folder is in use already."""
         self.seconds = 0.0
         """The time that earlier calls spent."""
-        self._started = time.perf_counter()
-        self._due = self._started + _SOONEST
+        self._started, self._due = started, started + _SOONEST
 
     @contextlib.contextmanager
     def claimed(self) -> Iterator[None]:
